@@ -1,0 +1,30 @@
+"""Fuzzy-transform classifiers and relevant value ranges for labelled tables."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that the command line and the Snakefile start without scikit-learn.
+_HOMES = {
+    "C50Classifier": "tree.classifier",
+    "DiscernibilityDiscretizer": "selection.discretizer",
+    "ElbowPCA": "transform.pca",
+    "F1BoostClassifier": "transform.boost.classifier",
+    "F1TransformClassifier": "transform.classifier",
+    "FuzzyFeatureSelector": "selection.features",
+    "FuzzyObjectSelector": "selection.objects",
+    "MFCClassifier": "transform.mfc",
+    "TriangularFuzzifier": "selection.fuzzifier",
+    "load_model": "model",
+    "save_model": "model",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Relevant features, objects and value ranges."""

@@ -1,0 +1,1 @@
+"""What each Snakemake rule runs: Parquet in, one library call, Parquet out."""

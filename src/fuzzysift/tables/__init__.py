@@ -1,0 +1,1 @@
+"""The dataset catalogue, downloads, and the reading and cleaning of tables."""

@@ -1,0 +1,1 @@
+"""PCA, fuzzy transforms and the classifiers built on them."""

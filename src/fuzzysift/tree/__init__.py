@@ -1,0 +1,1 @@
+"""A decision tree that agrees with C5.0."""
