@@ -1,0 +1,260 @@
+"""What the F¹-transform classifier and MFC share: the axes, the search and the prediction."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import ClassifierMixin
+from sklearn.utils import check_random_state
+
+from fuzzysift.columns import Filling, TableEstimator
+from fuzzysift.compiled import thread_map
+from fuzzysift.errors import Refusal
+from fuzzysift.folds import assign_folds, independent_units
+from fuzzysift.partition import memberships
+from fuzzysift.transform.grid import MOST_VALUES, FuzzyTransform, GridTooLarge
+from fuzzysift.transform.pca import Projection, count_components
+
+# The default search. It stops along each list once the validation loss no longer falls.
+COMPONENT_COUNTS = (1, 2, 3, 4, 6, 8, 10, 12)
+NODE_COUNTS = (2, 3, 4, 6, 9, 14, 21)
+SEARCH_ROWS = 12_000
+# The published search. Work counts multiplications; holding a number counts as 30.
+MOST_NODES = 30
+SEARCH_WORK = 8 * 10**9
+
+
+class Sample(NamedTuple):
+    """Training rows on the grid's axes."""
+
+    points: np.ndarray
+    labels: np.ndarray
+    folds: np.ndarray
+
+    def take(self, rows: Any, n_axes: int | None = None) -> "Sample":
+        return Sample(self.points[rows, :n_axes], self.labels[rows], self.folds[rows])
+
+
+class IndicatorModel:
+    """Transforms one indicator a class. Thinly covered points lean on a two-node partition."""
+
+    def __init__(
+        self, points: np.ndarray, n_nodes: int, n_classes: int, slopes: str | None, shape: str
+    ) -> None:
+        low, high = np.quantile(points, [0.005, 0.995], axis=0)
+        self.grid = FuzzyTransform(low, high, n_nodes, slopes, shape)
+        self.coarse = [FuzzyTransform(low, high, 2, slopes, shape)] if n_nodes > 2 else []
+        self.counts = np.zeros(n_classes)
+        self.n_functions = n_classes
+
+    def add(self, points: np.ndarray, labels: np.ndarray) -> Self:
+        indicators = labels[:, None] == np.arange(len(self.counts))
+        for grid in [self.grid, *self.coarse]:
+            grid.partial_fit(points, indicators)
+        self.counts = self.counts + indicators.sum(axis=0)
+        return self
+
+    def scores(self, points: np.ndarray) -> np.ndarray:
+        prior = (self.counts + 0.5) / (self.counts + 0.5).sum()
+        estimate = prior
+        for grid in [*self.coarse, self.grid]:
+            sums, cover = grid.blend(points)
+            estimate = sums + (1 - cover) * estimate
+        # A plane can leave [0, 1], and no class is ever ruled out.
+        estimate = np.maximum(estimate, 0.0) + 0.01 * prior
+        return estimate / estimate.sum(axis=1, keepdims=True)
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return scores
+
+
+class IndexModel:
+    """Transforms the class's position 1, 2, ..., as published."""
+
+    def __init__(
+        self, points: np.ndarray, n_nodes: int, n_classes: int, slopes: str | None, shape: str
+    ) -> None:
+        self.grid = FuzzyTransform(points.min(axis=0), points.max(axis=0), n_nodes, slopes, shape)
+        self.counts = np.zeros(n_classes)
+        self.n_functions = 1
+
+    def add(self, points: np.ndarray, labels: np.ndarray) -> Self:
+        self.grid.partial_fit(points, labels[:, None] + 1.0)
+        self.counts = self.counts + np.bincount(labels, minlength=len(self.counts))
+        return self
+
+    def scores(self, points: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(self.grid.inverse(points), nan=self.counts.argmax() + 1.0)
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        """Shared between the two nearest positions, so the nearest class is the likeliest."""
+        return memberships(np.arange(1.0, len(self.counts) + 1), scores.ravel())
+
+
+class GridClassifier(ClassifierMixin, TableEstimator):
+    """Reduces a table to a few axes, chooses a grid on them, and classifies by its transform."""
+
+    variant: str
+    n_components: Any
+    n_nodes: int | None
+    theta: float
+    shape: str
+    reduce: bool
+    random_state: Any
+    n_jobs: int | None
+    _slopes: dict[str, str | None]  # By variant.
+    _search_effort: int  # The most work for each row in one step of the default search.
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Validation rows share no group and no duplicate with the rows they are scored against."""
+        matrix = self._learn_columns(X)
+        return self._fit_coded(matrix, self._learn_labels(matrix, y), groups)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        points = self._points(self._read_columns(X))[:, : self.n_components_]
+        return self.model_.probabilities(self.model_.scores(points))
+
+    def predict(self, X: Any) -> np.ndarray:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def _final_model(self, sample: Sample, n_nodes: int) -> Any:
+        return self._new_model(sample.points, n_nodes).add(sample.points, sample.labels)
+
+    def _published_rule(self, n_columns: int) -> Any:
+        """How the published variant counts components; None to take the columns as they are."""
+        return "elbow" if self.reduce else None
+
+    def _check_density(self, model: Any) -> None:
+        """Only the literal algorithm asks for dense data."""
+
+    def _new_model(self, points: np.ndarray, n_nodes: int) -> IndicatorModel | IndexModel:
+        kind = IndicatorModel if self.variant == "default" else IndexModel
+        return kind(points, n_nodes, len(self.classes_), self._slopes[self.variant], self.shape)
+
+    def _fit_coded(self, matrix: np.ndarray, labels: np.ndarray, groups: Any) -> Self:
+        if self.variant not in self._slopes:
+            raise Refusal(f"variant must be one of {list(self._slopes)}, not {self.variant!r}.")
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        folds = assign_folds(labels, independent_units(matrix, groups), 5, rng)
+        sample = Sample(self._learn_axes(matrix), labels, folds)
+        if self.variant == "default":
+            history = self._search_by_validation(sample, rng)
+        else:
+            history = self._refine_until_accurate(sample)
+        self.history_ = pd.DataFrame(history)
+        self.n_nodes_, self.n_components_ = self.model_.grid.n_nodes, self.model_.grid.n_axes
+        return self
+
+    def _learn_axes(self, matrix: np.ndarray) -> np.ndarray:
+        sound = self.variant == "default"
+        self.filling_ = Filling.learn(matrix, self.levels_, one_hot=sound)
+        filled = self.filling_.apply(matrix)
+        rule = self.n_components
+        if rule is None:
+            rule = COMPONENT_COUNTS[-1] if sound else self._published_rule(filled.shape[1])
+        self.projection_ = Projection.learn(filled, rule) if self.reduce and rule else None
+        if self.projection_ is not None:
+            return self.projection_.apply(filled)
+        if rule is None:
+            return filled
+        variances = np.ones(filled.shape[1]) if isinstance(rule, int) else filled.var(axis=0)
+        return filled[:, : count_components(variances, rule)]
+
+    def _points(self, matrix: np.ndarray) -> np.ndarray:
+        filled = self.filling_.apply(matrix)
+        return filled if self.projection_ is None else self.projection_.apply(filled)
+
+    def _work(self, points: np.ndarray, n_nodes: int) -> float:
+        """The effort of one transform of `points`; infinite if it cannot be held."""
+        try:
+            model = self._new_model(points, n_nodes)
+        except GridTooLarge:
+            return np.inf
+        held, multiplications = model.grid.cost(points, model.n_functions)
+        return 30 * held + multiplications if held <= MOST_VALUES else np.inf
+
+    def _refine_until_accurate(self, sample: Sample) -> list[dict[str, float]]:
+        """Algorithm 1: add a node at a time until training accuracy reaches theta, or a cap."""
+        history: list[dict[str, float]] = []
+        spent = 0.0
+        for n_nodes in range(3, MOST_NODES + 1) if self.n_nodes is None else [self.n_nodes]:
+            spent += self._work(sample.points, n_nodes) if self.n_nodes is None else 0
+            if history and spent > SEARCH_WORK:
+                break
+            self.model_ = model = self._final_model(sample, n_nodes)
+            self._check_density(model)
+            predicted = model.probabilities(model.scores(sample.points)).argmax(axis=1)
+            accuracy = float(np.mean(predicted == sample.labels))
+            step = {"n_nodes": n_nodes, "n_components": sample.points.shape[1]}
+            history.append({**step, "train_accuracy": accuracy})
+            if accuracy >= self.theta:
+                break
+        return history
+
+    def _search_by_validation(
+        self, sample: Sample, rng: np.random.Generator
+    ) -> list[dict[str, float]]:
+        """Choose the component count and the partition size with the lowest Brier score."""
+        available = sample.points.shape[1]
+        counts = sorted({min(count, available) for count in COMPONENT_COUNTS})
+        counts = counts if self.n_components is None else [available]
+        sizes = NODE_COUNTS if self.n_nodes is None else (self.n_nodes,)
+        trial = sample.take(np.sort(rng.permutation(len(sample.labels))[:SEARCH_ROWS]))
+        history: list[dict[str, float]] = []
+
+        def loss_of(n_axes: int, n_nodes: int) -> float:
+            narrow = trial.take(slice(None), n_axes)
+            allowed = self._search_effort * len(narrow.labels)
+            if history and self._work(narrow.points, n_nodes) > allowed:
+                return np.inf
+            step = {"n_nodes": n_nodes, "n_components": n_axes}
+            history.append({**step, **self._validate(narrow, n_nodes)})
+            return history[-1]["validation_brier"]
+
+        best = {"n_nodes": sizes[0], "n_components": counts[-1]}
+        if len(counts) * len(sizes) > 1 and np.ptp(trial.folds) > 0:
+            start = 0
+            for n_axes in counts:
+                start = _descend(lambda n, d=n_axes: loss_of(d, n), sizes, start)  # type: ignore[misc]
+            best = min(history, key=lambda step: step["validation_brier"])  # type: ignore[arg-type]
+        elif self.n_components is None:
+            best["n_components"] = min(available, 4)
+        self.model_ = self._final_model(
+            sample.take(slice(None), best["n_components"]), best["n_nodes"]
+        )
+        return history or [{**best, "validation_accuracy": np.nan, "validation_brier": np.nan}]
+
+    def _validate(self, sample: Sample, n_nodes: int) -> dict[str, float]:
+        """Score on held-out folds: two fifths of a large sample, or all of a small one."""
+        halves = sample.folds % 3 if len(sample.labels) < 2_000 else sample.folds % 2
+        if np.ptp(halves) == 0:
+            halves = (sample.folds == sample.folds.max()).astype(int)
+
+        def errors(part: int) -> np.ndarray:
+            train, held = sample.take(halves != part), sample.take(halves == part)
+            model = self._new_model(train.points, n_nodes).add(train.points, train.labels)
+            scores = model.scores(held.points)
+            right = scores.argmax(axis=1) == held.labels
+            scores[np.arange(len(scores)), held.labels] -= 1
+            return np.column_stack([right, (scores**2).sum(axis=1)])
+
+        parts = np.unique(halves) if len(sample.labels) < 2_000 else [1]
+        accuracy, brier = np.vstack(thread_map(errors, parts, self.n_jobs)).mean(axis=0)
+        return {"validation_accuracy": accuracy, "validation_brier": brier}
+
+
+def _descend(loss_of: Callable[[int], float], sizes: tuple[int, ...], start: int) -> int:
+    """Walk from `start` to finer sizes, or else to coarser ones, while the loss falls."""
+    best, lowest = start, loss_of(sizes[start])
+    for direction in (1, -1):
+        position = start + direction
+        while 0 <= position < len(sizes):
+            loss = loss_of(sizes[position])
+            if (loss >= lowest and np.isfinite(lowest)) or (direction == 1 and np.isinf(loss)):
+                break
+            best, lowest, position = position, loss, position + direction
+        if best != start:
+            break
+    return best

@@ -1,0 +1,224 @@
+"""The multidimensional F⁰- and F¹-transforms, direct and inverse, over occupied cells only."""
+
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from fuzzysift.errors import Refusal
+from fuzzysift.transform.cells import gather, place, scatter
+
+SHAPES = ("triangular", "cosine")
+SLOPES = (None, "printed", "repaired", "shrunk", "exact")
+MOST_AXES = 16
+MOST_VALUES = 2**27  # Numbers held for the cells: 1 GiB.
+MOST_WORK = 10**12  # Multiplications in one call: minutes.
+_BATCH_VALUES = 2**21
+# Shrunk slopes act as if each cell also held this many rows that show no slope.
+_FLAT_ROWS = 3.0
+
+
+class GridTooLarge(Refusal):
+    """The grid would take more memory or time than the stated limits."""
+
+
+class FuzzyTransform:
+    """A transform of one or more functions on a uniform grid of `n_nodes` nodes an axis.
+
+    With A the product of a cell's basic functions and u = x - node, the cell's component is
+    c0 + Σ_s c1_s u_s, and c0 = ΣAf / ΣA. `slopes` chooses c1:
+
+    - None: 0, which is the F⁰-transform.
+    - "printed": ΣAfu / ΣAu².
+    - "repaired": ΣA(f - c0)u / ΣAu².
+    - "shrunk": a ridge slope for each axis, around the cell's centre of mass.
+    - "exact": the weighted least-squares plane, which recovers a linear function.
+
+    Points outside [low, high] count as lying on its edge.
+    """
+
+    def __init__(
+        self,
+        low: np.ndarray,
+        high: np.ndarray,
+        n_nodes: int,
+        slopes: str | None = "exact",
+        shape: str = "triangular",
+    ) -> None:
+        self.low, self.high = np.array(low, float, ndmin=1), np.array(high, float, ndmin=1)
+        self.n_nodes, self.slopes, self.shape = n_nodes, slopes, shape
+        self.n_axes = len(self.low)
+        if slopes not in SLOPES or shape not in SHAPES:
+            raise Refusal(f"slopes must be one of {SLOPES}, and shape one of {SHAPES}.")
+        if not isinstance(n_nodes, int | np.integer) or not 2 <= n_nodes <= 10_000:
+            raise Refusal(f"n_nodes must be a whole number from 2 to 10,000, not {n_nodes!r}.")
+        if not np.all(np.isfinite(self.high - self.low) & (self.low <= self.high)):
+            raise Refusal("Each axis needs finite ends, with low at most high.")
+        self.n_cells = int(n_nodes) ** self.n_axes
+        if self.n_axes > MOST_AXES or self.n_cells >= 2**63:
+            raise self._too_large(f"the limits are {MOST_AXES} axes and 2^63 cells")
+        self._corners = np.zeros(1, dtype=np.int64)
+        for axis in range(self.n_axes):
+            self._corners = np.append(self._corners, self._corners + int(n_nodes) ** axis)
+        self._cells = pd.Index([], dtype=np.int64)
+        self._sums = np.empty((0, 0))
+        self._planes: np.ndarray | None = None
+
+    @property
+    def empty_share(self) -> float:
+        """The share of cells that no point belongs to. Sufficiently dense data leave none."""
+        return (self.n_cells - int(np.count_nonzero(self._sums[:, :1]))) / self.n_cells
+
+    def cost(self, points: np.ndarray, n_functions: int) -> tuple[int, int]:
+        """Bounds on the numbers held and on the multiplications, if `points` were added."""
+        boxes = self._place(self._scaled(points))[0]
+        return self._cost(len(pd.unique(boxes)), len(points), n_functions)
+
+    def partial_fit(self, points: np.ndarray, values: np.ndarray) -> Self:
+        """Add points to the direct transform. `values` has a column for each function."""
+        scaled = self._scaled(points)
+        values = np.asarray(values, dtype=float)
+        if values.ndim != 2 or len(values) != len(scaled) or not np.isfinite(values).all():
+            raise Refusal("values must be a finite matrix with one row for each point.")
+        if values.shape[1] != (self.n_functions if len(self._cells) else values.shape[1]):
+            raise Refusal(f"values must have {self.n_functions} columns, as in the first batch.")
+        self.n_functions: int = values.shape[1]
+        keys, rises = self._place(scaled)
+        boxes, distinct = pd.factorize(keys)
+        held, work = self._cost(len(distinct), len(scaled), self.n_functions)
+        if held > MOST_VALUES:
+            raise self._too_large(f"it may need {held / 2**27:,.1f} GiB, and the limit is 1 GiB")
+        if work > MOST_WORK:
+            raise self._too_large(f"it needs {work:.1e} steps, and the limit is {MOST_WORK:.0e}")
+        slots = self._occupy(distinct)
+        # Rows of one box go together, so that its cells stay in the processor's cache.
+        for rows in _batches(np.argsort(boxes, kind="stable"), self._sums.shape[1]):
+            moments = self._moments(scaled[rows], values[rows])
+            scatter(slots, boxes[rows], rises[rows], moments, self._sums)
+        self._planes = None
+        return self
+
+    def inverse(self, points: np.ndarray) -> np.ndarray:
+        """ΣA·component / ΣA over the occupied cells. NaN where none covers a point."""
+        sums, cover = self.blend(points)
+        return sums / np.where(cover > 0, cover, np.nan)
+
+    def blend(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The inverse transform's numerator and its denominator, which lies in [0, 1].
+
+        With shrunk slopes a cell counts for less the fewer rows it holds.
+        """
+        if not len(self._cells):
+            raise Refusal("The transform has no points yet. Call partial_fit first.")
+        if self._planes is None:
+            self._planes = self._solve()
+        scaled = self._scaled(points)
+        keys, rises = self._place(scaled)
+        sums, cover = np.empty((len(keys), self.n_functions)), np.empty((len(keys), 1))
+        width = max(len(self._corners), self._planes.shape[1])
+        for rows in _batches(np.argsort(keys, kind="stable"), width):
+            boxes, distinct = pd.factorize(keys[rows])
+            slots = self._cells.get_indexer((distinct[:, None] + self._corners).ravel())
+            mixed = gather(slots.reshape(len(distinct), -1), boxes, rises[rows], self._planes)
+            planes = mixed[:, 1:].reshape(len(rows), -1, self.n_functions)
+            sums[rows] = np.einsum("rs,rsf->rf", self._basis(scaled[rows]), planes)
+            cover[rows] = mixed[:, :1]
+        return sums, cover
+
+    def _too_large(self, reason: str) -> GridTooLarge:
+        return GridTooLarge(
+            f"A grid of {self.n_axes} axes with {self.n_nodes} nodes each is too large: each row "
+            f"belongs to 2^{self.n_axes} cells, and {reason}. Use fewer components or nodes."
+        )
+
+    def _scaled(self, points: np.ndarray) -> np.ndarray:
+        """Coordinates in which the nodes are 0, 1, ..., n - 1."""
+        points = np.asarray(points, dtype=float)
+        if points.ndim != 2 or points.shape[1] != self.n_axes or np.isnan(points).any():
+            raise Refusal(f"points must be a matrix of {self.n_axes} columns without gaps.")
+        span = np.where(self.high > self.low, self.high - self.low, 1.0)
+        inside = np.clip(points, self.low, self.high)
+        return np.ascontiguousarray((inside - self.low) / span * (self.n_nodes - 1))
+
+    def _place(self, scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        nodes = np.tile(np.arange(self.n_nodes, dtype=float), (self.n_axes, 1))
+        return place(nodes, scaled, self.shape == "cosine")
+
+    def _width(self, n_functions: int) -> int:
+        """The number of sums that a cell needs: the columns of `_moments`."""
+        if self.slopes is None:
+            return 1 + n_functions
+        squares = self.n_axes**2 if self.slopes == "exact" else self.n_axes
+        return (1 + self.n_axes) * (1 + n_functions) + squares
+
+    def _cost(self, n_boxes: int, n_rows: int, n_functions: int) -> tuple[int, int]:
+        width, corners = self._width(n_functions), len(self._corners)
+        cells = min(self.n_cells, len(self._cells) + n_boxes * corners)
+        return cells * width + n_boxes * corners, n_rows * corners * width
+
+    def _occupy(self, boxes: np.ndarray) -> np.ndarray:
+        """Make room for the cells around `boxes`, and return their slots, boxes × corners."""
+        known = len(self._cells)
+        wanted = (boxes[:, None] + self._corners).ravel()
+        slots, cells = pd.factorize(np.concatenate([self._cells, wanted]))
+        if len(cells) > known:
+            sums = np.zeros((len(cells), self._width(self.n_functions)))
+            sums[:known, : self._sums.shape[1]] = self._sums
+            self._cells, self._sums = pd.Index(cells), sums
+        else:
+            self._sums = np.require(self._sums, requirements="W")  # It may be memory-mapped.
+        return slots[known:].reshape(len(boxes), len(self._corners))
+
+    def _basis(self, scaled: np.ndarray) -> np.ndarray:
+        ones = np.ones((len(scaled), 1))
+        return ones if self.slopes is None else np.hstack([ones, scaled])
+
+    def _moments(self, scaled: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """The columns 1, x; then f, x f; then x², or every product of two axes."""
+        basis = self._basis(scaled)
+        parts = [basis, _products(basis, values)]
+        if self.slopes is not None:
+            parts.append(_products(scaled, scaled) if self.slopes == "exact" else scaled**2)
+        return np.hstack(parts)
+
+    def _solve(self) -> np.ndarray:
+        """Each cell's weight, then its component as intercept and slopes, times that weight."""
+        mass = self._sums[:, :1]
+        means = self._sums / np.where(mass > 0, mass, 1.0)
+        weight = mass / (mass + 0.5) if self.slopes == "shrunk" else (mass > 0).astype(float)
+        if self.slopes is None:
+            return np.hstack([weight, means[:, 1:]])
+        ends = np.cumsum([1, self.n_axes, self.n_functions, self.n_axes * self.n_functions])
+        _, centre, level, cross, squares = np.split(means, ends, axis=1)
+        cross = cross.reshape(len(means), self.n_axes, self.n_functions)
+        covariance = cross - centre[:, :, None] * level[:, None, :]
+        if self.slopes == "exact":
+            spread = (squares - _products(centre, centre)).reshape(-1, self.n_axes, self.n_axes)
+            # The tiny ridge gives slope 0 along directions in which a cell's points do not vary.
+            slopes = np.linalg.solve(
+                spread + 1e-12 * self.n_nodes * np.eye(self.n_axes), covariance
+            )
+        elif self.slopes == "shrunk":
+            # 1/6 is the variance of evenly spread points under a triangular basic function.
+            spread = squares - centre**2 + _FLAT_ROWS / 6 / (mass + 1e-12)
+            slopes = covariance / spread[:, :, None]
+        else:
+            powers = self.n_nodes ** np.arange(self.n_axes)
+            node = self._cells.to_numpy()[:, None] // powers % self.n_nodes
+            if self.slopes == "printed":
+                covariance = cross - node[:, :, None] * level[:, None, :]
+            spread = squares - centre**2 + (centre - node) ** 2
+            slopes = covariance / np.where(spread > 1e-10, spread, np.inf)[:, :, None]
+            centre = node
+        intercept = level - np.einsum("cs,csf->cf", centre, slopes)
+        return weight * np.hstack([np.ones_like(mass), intercept, slopes.reshape(len(means), -1)])
+
+
+def _products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    return (left[:, :, None] * right[:, None, :]).reshape(len(left), -1)
+
+
+def _batches(rows: np.ndarray, width: int) -> Iterator[np.ndarray]:
+    size = max(1, _BATCH_VALUES // max(width, 1))
+    return (rows[start : start + size] for start in range(0, len(rows), size))
