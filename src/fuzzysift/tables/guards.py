@@ -1,0 +1,121 @@
+"""Checks that stop a table whose results would be meaningless or flattering."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from fuzzysift.errors import Refusal
+from fuzzysift.tables import identifiers
+from fuzzysift.tables.leaks import find_leaks
+from fuzzysift.tables.names import listing
+from fuzzysift.tables.options import option
+
+MAX_CLASSES = 200
+FEWEST_UNITS = 3  # Of a class: one to test, one to validate and one to learn from.
+
+
+def check_target(name: str, labels: pd.Categorical, numbers: np.ndarray | None) -> None:
+    """The target must hold classes. `numbers` are its values, if it may be a measurement."""
+    classes = len(labels.categories)
+    if classes == 1:
+        raise Refusal(
+            f"The target {name!r} has only one class, {labels.categories[0]!r}. At least two are "
+            f"needed: add rows of another, or change {option('target')}."
+        )
+    if numbers is not None:
+        measured = (numbers % 1 > 0).any() or classes > len(labels) / 5
+        if classes > (10 if measured else 20):
+            raise Refusal(
+                f"The target {name!r} looks continuous: it has {classes:,} different numbers. "
+                "fuzzysift predicts classes, so cut it into some in a new column. If the numbers "
+                f"are classes, add {option('categorical', name)}."
+            )
+    if classes > min(MAX_CLASSES, max(10, len(labels) / 2)):
+        raise Refusal(
+            f"The target {name!r} has {classes:,} classes in {len(labels):,} rows. The limit is "
+            f"{MAX_CLASSES}, with two rows each on average. Merge classes, or change "
+            f"{option('target')}."
+        )
+
+
+def count_units(labels: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """How many independent units hold each class."""
+    classes = labels.max() + 1
+    return np.bincount(np.unique(units * classes + labels) % classes)
+
+
+def check_units(
+    labels: pd.Categorical, units: np.ndarray, folds: int, group: str | None
+) -> list[str]:
+    """There must be enough independent rows or groups to fill the folds."""
+    kind = f"independent groups in {group!r}" if group else "distinct rows"
+    if (count := units.max() + 1) < folds:
+        raise Refusal(
+            f"The table has {count} {kind}, fewer than the {folds} folds. Rows with equal "
+            f"features count as one{', and join their groups' if group else ''}. Add data, or "
+            "lower folds in config.yaml."
+        )
+    counts = count_units(labels.codes.astype(np.int64), units)
+    rare = labels.categories[counts < FEWEST_UNITS]
+    if len(counts) - len(rare) < 2:
+        raise Refusal(
+            f"Class {rare[0]!r} has too few {kind} to learn from and to test: "
+            f"{counts[counts < FEWEST_UNITS][0]}. At least two classes need {FEWEST_UNITS} each. "
+            "Add data, or merge classes."
+        )
+    note = f"Classes with fewer than {FEWEST_UNITS} {kind} can hardly be learned: {listing(rare)}."
+    return [note] if len(rare) else []
+
+
+def check_repeats(
+    columns: dict[str, np.ndarray | pd.Categorical],
+    labels: np.ndarray,
+    units: np.ndarray,
+    group: str | None,
+) -> None:
+    """No ID may tie together rows that the folds would part."""
+    first = np.zeros(len(units), dtype=bool)
+    first[np.unique(units, return_index=True)[1]] = True
+    independent = f"If the rows are independent, add {option('independent_rows')}."
+    # A named ID is the better suggestion, so it goes first.
+    for name in sorted(columns, key=lambda name: not identifiers.named_as_person(name)):
+        if group and not identifiers.named_as_person(name):
+            return
+        if identifiers.repeats_like_an_id(name, columns[name], labels, first):
+            raise Refusal(
+                f"Column {name!r} looks like a patient or sample ID with repeated rows"
+                f"{f' in different groups of {group!r}' if group else ''}. Testing on a patient "
+                f"who was also trained on flatters every score. Use {option('group', name)}. "
+                f"If the column is a measurement, add {option('keep', name)}. {independent}"
+            )
+    for name, values in columns.items():
+        if not isinstance(values, pd.Categorical) or len(values.categories) <= first.sum() / 2:
+            continue
+        if stem := identifiers.replicate_stem(values[first], labels[first]):
+            raise Refusal(
+                f"Column {name!r} seems to name replicates: several entries start with {stem!r} "
+                f"and share a class. Add a column that says which rows belong together, and name "
+                f"it with {option('group')}. {independent}"
+            )
+
+
+def check_leaks(
+    features: pd.DataFrame, labels: np.ndarray, units: np.ndarray, kept: Collection[str]
+) -> list[str]:
+    """No column may give the target away, unless the user vouches for it."""
+    leaks, parting = find_leaks(features, labels, count_units(labels, units))
+    if suspect := [name for name in leaks if name not in kept]:
+        raise Refusal(
+            f"{'Column' if len(suspect) == 1 else 'Each of the columns'} {listing(suspect)} gives "
+            "the target away: alone it predicts almost every row. If it is derived from the "
+            f"target or known only afterwards, leave it out with {option('ignore', suspect[0])}. "
+            f"If it is a patient ID, name it with {option('group')}. If it is an honest "
+            f"measurement, add {option('keep', suspect[0])}."
+        )
+    if not (strong := leaks + parting):
+        return []
+    return [
+        f"Alone, each of these columns predicts almost every row: {listing(strong)}. "
+        "The results hold only if they are known before the class is."
+    ]

@@ -1,0 +1,77 @@
+"""From a file's grid to one row per sample, under unique names."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fuzzysift.errors import Refusal
+from fuzzysift.tables.cells import Cells, as_text, check_size, read_grid
+from fuzzysift.tables.names import key, listing, tidy
+from fuzzysift.tables.options import FileOptions
+
+UNNAMED = "unnamed column "
+_SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
+
+
+def read_cells(options: FileOptions, expected: Collection[str]) -> Cells:
+    """Read a table without its empty rows, nameless empty columns and closing total."""
+    cells = _without_blanks(read_grid(options, expected))
+    if options.transposed:
+        cells = _without_blanks(_transpose(cells))
+    check_size(len(cells.rows), len(cells.names))
+    names = [tidy(name) or f"{UNNAMED}{at + 1}" for at, name in enumerate(cells.names)]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        raise Refusal(
+            f"The header has duplicate names: {listing(repeated)}. Give each column its own."
+        )
+    return _without_total(replace(cells, names=names))
+
+
+def _filled(column: pa.Array) -> np.ndarray:
+    filled = pc.not_equal(column, "") if column.type == pa.string() else column.is_valid()
+    return filled.to_numpy(zero_copy_only=False)
+
+
+def _without_blanks(cells: Cells) -> Cells:
+    names, columns, used = [], [], np.zeros(len(cells.rows), dtype=bool)
+    for name, column in zip(cells.names, cells.columns, strict=True):
+        if name.strip() or _filled(column).any():
+            names.append(name)
+            columns.append(column)
+            if not used.all():
+                used |= _filled(column)
+    if not used.any():
+        raise Refusal("The table has a header but no rows.")
+    return replace(cells, names=names, columns=columns).where(used)
+
+
+def _transpose(cells: Cells) -> Cells:
+    """The first column becomes the header, and the header the first column."""
+    samples, height = len(cells.columns) - 1, len(cells.rows)
+    check_size(samples, height)
+    if not samples:
+        raise Refusal("The table has one column only, so transposed it has no rows.")
+    flat = pa.concat_arrays([as_text(column) for column in cells.columns[1:]])
+    starts = np.arange(samples) * height
+    return replace(
+        cells,
+        names=[cells.names[0], *as_text(cells.columns[0]).to_pylist()],
+        columns=[pa.array(map(tidy, cells.names[1:]), pa.string())]
+        + [flat.take(starts + row) for row in range(height)],
+        rows=np.arange(samples) + 2,
+    )
+
+
+def _without_total(cells: Cells) -> Cells:
+    for column in cells.columns:
+        if last := as_text(column[-1:])[0].as_py():
+            is_total = key(last).rstrip(":") in _SUMMARIES and len(column) > 1
+            if is_total and pc.sum(pc.equal(as_text(column), last)).as_py() == 1:
+                note = f"Row {cells.rows[-1]} is a summary ({last!r}), and is skipped."
+                return replace(cells, notes=[*cells.notes, note]).where(cells.rows < cells.rows[-1])
+            break
+    return cells

@@ -1,0 +1,90 @@
+"""How to read a user's table. The command line's flags and the config's keys are these fields."""
+
+import shlex
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+
+def option(name: str, value: str | None = None) -> str:
+    """Name an option in a message, for users of the command line and of config.yaml alike."""
+    flag = "--" + name.replace("_", "-")
+    return f"{flag}{'' if value is None else ' ' + shlex.quote(value)} (config key: {name})"
+
+
+class FileOptions(BaseModel):
+    """How a file's cells become columns of values."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    path: str = Field(description="A CSV or TSV file (gzipped too), a workbook or a Parquet file.")
+    sheet: str | None = Field(default=None, description="The name of the workbook's sheet.")
+    encoding: str | None = Field(
+        default=None, description="The encoding of a text file that is not Unicode, such as cp1252."
+    )
+    delimiter: Literal[",", ";", "|", "tab", "space"] | None = Field(
+        default=None, description="What separates the cells of a text file."
+    )
+    decimal: Literal[".", ","] | None = Field(
+        default=None, description="The decimal mark, where 1,234 or 1.234 could be read both ways."
+    )
+    header_row: int | None = Field(
+        default=None, ge=1, description="The row that holds the column names, counted from 1."
+    )
+    transposed: bool = Field(
+        default=False,
+        description="Each column is a sample, such as a spectrum, and the first names the rows.",
+    )
+    missing: list[str] = Field(
+        default=[], description="A further entry that means missing, such as n.d. or -999."
+    )
+    at_limit: bool = Field(
+        default=False, description="Read entries such as <0.5 and >100 as the limit itself."
+    )
+
+
+class TableOptions(FileOptions):
+    """A file, and the roles of its columns."""
+
+    target: str = Field(description="The column that holds the classes.")
+    group: str | None = Field(
+        default=None, description="The column, such as a patient ID, whose rows must stay together."
+    )
+    positive: str | None = Field(
+        default=None, description="Which of two classes sensitivity and ROC curves refer to."
+    )
+    ignore: list[str] = Field(default=[], description="A column to leave out.")
+    keep: list[str] = Field(
+        default=[],
+        description="A column to use although it looks like an ID or gives the target away.",
+    )
+    categorical: list[str] = Field(
+        default=[], description="A column whose entries are categories, whatever they look like."
+    )
+    independent_rows: bool = Field(
+        default=False, description="Rows are independent, although an ID seems to repeat."
+    )
+    match_case: bool = Field(
+        default=False, description="Classes and categories that differ only in case are different."
+    )
+    snv: bool = Field(
+        default=False, description="Scale each spectrum to mean 0 and standard deviation 1."
+    )
+    savgol: int | None = Field(
+        default=None,
+        ge=3,
+        description="Filter each spectrum by Savitzky-Golay over this odd number of points.",
+    )
+    savgol_order: int = Field(default=2, ge=0, description="The filter's polynomial order.")
+    derivative: int = Field(default=0, ge=0, description="The derivative that the filter takes.")
+
+    @model_validator(mode="after")
+    def _check_filter(self) -> Self:
+        if self.savgol is None:
+            if self.derivative:
+                raise ValueError("derivative needs a window: set savgol too, for example to 11")
+        elif self.savgol % 2 == 0:
+            raise ValueError(f"savgol must be an odd number of points, not {self.savgol}")
+        elif not self.derivative <= self.savgol_order < self.savgol:
+            raise ValueError("savgol_order must be at least derivative, and less than savgol")
+        return self
