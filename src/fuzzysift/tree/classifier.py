@@ -1,0 +1,117 @@
+"""A decision tree that agrees with C5.0's default tree."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from joblib import effective_n_jobs
+from scipy.sparse import csr_array
+from sklearn.base import ClassifierMixin, clone
+
+from fuzzysift.columns import Filling, TableEstimator
+from fuzzysift.compiled import thread_map
+from fuzzysift.errors import Refusal
+from fuzzysift.tree.fitting import build, find_leaves
+from fuzzysift.tree.layout import LEAF, MISSING, Memory, Sorted, Work
+
+
+class C50Classifier(ClassifierMixin, TableEstimator):
+    """A gain-ratio tree with C5.0's default growing and pruning rules.
+
+    Two things differ from C5.0. A categorical column becomes one indicator for each of its 50
+    commonest levels. A missing number sorts below every value; at a node whose training rows had
+    none in that column, it follows the larger branch.
+
+    Parameters
+    ----------
+    n_jobs : threads for sorting the columns and for `leave_one_out`. The result is the same.
+
+    Attributes
+    ----------
+    nodes_ : structured array, root first, with `feature` (−1 at a leaf), `threshold`, `left` and
+        `right`. Features count the numeric columns, then the indicators.
+    counts_ : sparse nodes × classes array of the training rows at each leaf.
+    n_leaves_ : the number of leaves.
+    """
+
+    def __init__(self, n_jobs: int | None = None) -> None:
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        matrix = self._learn_columns(X)
+        return self._fit(matrix, self._learn_labels(matrix, y))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The leaf's class shares, with one more row that is split as the training set is."""
+        return self._shares(self._read_columns(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def leave_one_out(self, X: Any, y: Any) -> np.ndarray:
+        """Each row's prediction by the tree fitted on all other rows. Leaves `self` unchanged."""
+        model = clone(self)
+        matrix = model._learn_columns(X)
+        codes = model._learn_labels(matrix, y)
+        if len(codes) < 2:
+            raise Refusal("Leave-one-out needs at least two rows, and the table has one.")
+        filling = model._learn_filling(matrix)
+        data = Sorted.of(filling.apply(matrix), codes, self.n_jobs)
+        predicted = np.empty_like(codes)
+        apart = _changes_the_coding(matrix, codes, filling)
+
+        def predict_each(rows: np.ndarray) -> None:
+            work, memory = Work.of(data), Memory.of(*data.X.shape)
+            predicted[rows] = [build(data, work, memory, row) for row in rows.tolist()]
+
+        shares = np.array_split(np.flatnonzero(~apart), effective_n_jobs(self.n_jobs))
+        thread_map(predict_each, shares, self.n_jobs)
+        for row in np.flatnonzero(apart):
+            other_codes, present = pd.factorize(np.delete(codes, row), sort=True)
+            model._fit(np.delete(matrix, row, axis=0), other_codes)
+            predicted[row] = present[model._shares(matrix[[row]]).argmax()]
+        return model.classes_[predicted]
+
+    def _learn_filling(self, matrix: np.ndarray) -> Filling:
+        categories = any(self.levels_)
+        indicated = Filling.learn(matrix, self.levels_, True).indicated if categories else {}
+        return Filling(np.full(matrix.shape[1], MISSING), indicated)
+
+    def _fit(self, matrix: np.ndarray, codes: np.ndarray) -> Self:
+        self.filling_ = self._learn_filling(matrix)
+        data = Sorted.of(self.filling_.apply(matrix), codes, self.n_jobs)
+        work = Work.of(data)
+        slots = work.queue[: build(data, work, Memory.of(0, 0), -1)]
+        self.nodes_ = work.nodes[slots]
+        # The queue is breadth first, so the children of the i-th test are 2i + 1 and 2i + 2.
+        tests = self.nodes_["feature"] != LEAF
+        self.nodes_["left"] = np.where(tests, 2 * tests.cumsum() - 1, LEAF)
+        self.nodes_["right"] = np.where(tests, 2 * tests.cumsum(), LEAF)
+        self.n_leaves_ = int(np.sum(~tests))
+        self.counts_ = csr_array(
+            (np.ones(len(codes)), (self._leaves(data.X), codes)), (len(slots), data.classes)
+        )
+        self.class_prior_ = np.bincount(codes) / len(codes)
+        return self
+
+    def _leaves(self, filled: np.ndarray) -> np.ndarray:
+        leaves = np.empty(len(filled), np.int64)
+        find_leaves(np.require(self.nodes_, requirements="WA"), filled, leaves)
+        return leaves
+
+    def _shares(self, matrix: np.ndarray) -> np.ndarray:
+        counts = self.counts_[self._leaves(self.filling_.apply(matrix))].toarray()
+        return (counts + self.class_prior_) / (counts.sum(axis=1, keepdims=True) + 1)
+
+
+def _changes_the_coding(matrix: np.ndarray, codes: np.ndarray, filling: Filling) -> np.ndarray:
+    """Rows without which a class is gone, or another level may get an indicator."""
+    changes = np.bincount(codes)[codes] == 1
+    for column, kept in filling.indicated.items():
+        counts = pd.Series(matrix[:, column]).value_counts()
+        is_kept = counts.index.isin(kept)
+        if not is_kept.all():
+            at_risk = counts.index[is_kept & (counts <= counts[~is_kept].max() + 1)]
+            changes |= np.isin(matrix[:, column], at_risk)
+    return changes

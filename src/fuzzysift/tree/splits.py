@@ -1,0 +1,176 @@
+"""Choosing a node's test by penalised gain ratio.
+
+The cost of a cut is the entropy left after it, times the rows: Σ over both sides of
+n log n − Σ over classes of n_c log n_c. Cut k has k rows on its left.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import boolean
+from numba.extending import intrinsic
+
+from fuzzysift.tree.layout import LEAF, NO_CUT, UNITS_PER_BIT, Sorted, Work, inner_kernel
+
+LEAST_GAIN = 1e-4
+
+
+@intrinsic
+def _lowest_bit(_context: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(boolean, False))
+
+    return word(word), generate
+
+
+@inner_kernel
+def sort_places(ranks: np.ndarray, rows: np.ndarray, work: Work) -> None:
+    """Put the rows' ranks in `work.places`, ascending: set a bit for each, and read them back."""
+    bits, used_words, places = work.bits, work.used_words, work.places
+    for row in rows:
+        rank = ranks[row]
+        bits[rank >> 6] |= 1 << (rank & 63)
+        used_words[rank >> 12] |= 1 << ((rank >> 6) & 63)
+    count = 0
+    for group in range((len(ranks) >> 12) + 1):
+        used = used_words[group]
+        used_words[group] = 0
+        while used:
+            index = 64 * group + _lowest_bit(used)
+            used &= used - 1
+            word = bits[index]
+            bits[index] = 0
+            while word:
+                places[np.uint64(count)] = 64 * index + _lowest_bit(word)
+                word &= word - 1
+                count += 1
+
+
+@inner_kernel
+def count_classes(y: np.ndarray, rows: np.ndarray, totals: np.ndarray) -> int:
+    """Fill `totals`, and return the rows outside the largest class."""
+    for label in range(len(totals)):
+        totals[label] = 0
+    for row in rows:
+        totals[y[row]] += 1
+    largest = 0
+    for total in totals:
+        largest = max(largest, total)
+    return len(rows) - largest
+
+
+@inner_kernel
+def uncut_cost(n_log_n: np.ndarray, totals: np.ndarray, size: int) -> int:
+    cost = n_log_n[size]
+    for total in totals:
+        cost -= n_log_n[total]
+    return cost
+
+
+@inner_kernel
+def least_side(size: int, classes: int) -> int:
+    """⌈max(2, min(25, 0.1 n / K))⌉"""
+    return max(2, min(25, (size + 10 * classes - 1) // (10 * classes)))
+
+
+@inner_kernel
+def rate_cut(
+    candidate: Any,
+    n_log_n: np.ndarray,
+    saving: int,
+    cut: int,
+    size: int,
+    tries: int,
+    span: float,
+    low: float,
+    high: float,
+) -> None:
+    """Describe the cut between `low` and `high`. Its gain loses log₂ min(tries, span / gap) / n."""
+    choices = span / (high - low) if span < tries * (high - low) else float(tries)
+    bits = saving / UNITS_PER_BIT - math.log2(choices)
+    candidate.gain = bits / size
+    candidate.ratio = bits * UNITS_PER_BIT / (n_log_n[size] - n_log_n[cut] - n_log_n[size - cut])
+    middle = low / 2 + high / 2
+    candidate.threshold = middle if low <= middle < high else low
+
+
+@inner_kernel
+def choose_feature(candidates: np.ndarray, size: int, rows_per_class: float) -> int:
+    """The best gain ratio among the features with at least the mean gain, or LEAF.
+
+    From 500 to 1,000 training rows per class, the mean gives way to 0.9 log₂(features) / n.
+    """
+    total, count = 0.0, 0
+    for feature in range(len(candidates)):
+        if candidates[feature].gain >= LEAST_GAIN:
+            total += candidates[feature].gain
+            count += 1
+    if count == 0:
+        return LEAF
+    blend = min(1.0, max(0.0, rows_per_class / 500 - 1))
+    bar = (1 - blend) * total / count + blend * 0.9 * math.log2(count) / size
+    bar = max(0.999 * bar, LEAST_GAIN)
+    best, best_gain, best_ratio = LEAF, 0.0, 0.0
+    for feature in range(len(candidates)):
+        gain, ratio = candidates[feature].gain, candidates[feature].ratio
+        if gain >= bar and ratio > (0.999 if gain > best_gain else 1.0) * best_ratio:
+            best, best_gain, best_ratio = feature, gain, ratio
+    return best
+
+
+@inner_kernel
+def _only_cut(data: Sorted, work: Work, feature: int, rows: np.ndarray) -> tuple[int, int]:
+    """The cost and position of the cut in a feature of two values, which needs no sorting."""
+    ranks, lower_rows, below = data.ranks[feature], data.lower_rows[feature], work.below
+    for row in rows:
+        if ranks[row] < lower_rows:
+            below[data.y[row]] += 1
+    cut = cost = 0
+    for label in range(data.classes):
+        cut += below[label]
+        cost -= data.n_log_n[below[label]] + data.n_log_n[work.totals[label] - below[label]]
+    return cost + data.n_log_n[cut] + data.n_log_n[len(rows) - cut], cut
+
+
+@inner_kernel
+def move_left(step: np.ndarray, work: Work, label: int, cut: int, size: int) -> int:
+    """Move the row after `cut` to the left side, and return the change in cost."""
+    moved = work.below[label]
+    work.below[label] = moved + 1
+    # Unsigned indices spare the test for counting from the end.
+    change = step[np.uint64(work.totals[label] - moved - 1)] - step[np.uint64(moved)]
+    return change + step[np.uint64(cut)] - step[np.uint64(size - cut - 1)]
+
+
+@inner_kernel
+def rate_features(data: Sorted, work: Work, rows: np.ndarray) -> None:
+    """Fill `work.candidates` with each feature's cheapest cut, the lowest on ties."""
+    size, places = len(rows), work.places
+    least = least_side(size, data.classes)
+    uncut = uncut_cost(data.n_log_n, work.totals, size)
+    for feature in range(len(work.candidates)):
+        candidate, values = work.candidates[feature], data.values[feature]
+        candidate.gain = 0.0
+        for label in range(data.classes):
+            work.below[label] = 0
+        if data.lower_rows[feature]:
+            best, best_cut = _only_cut(data, work, feature, rows)
+            tries = int(least <= best_cut <= size - least)
+            low, high = values[0], values[-1]
+            span = high - low
+        else:
+            sort_places(data.ranks[feature], rows, work)
+            labels = data.labels[feature]
+            cost, best, best_cut, tries = uncut, NO_CUT, 1, 0
+            for cut in range(1, size - least + 1):
+                last, following = places[np.uint64(cut - 1)], places[np.uint64(cut)]
+                cost += move_left(data.step, work, labels[last], cut - 1, size)
+                allowed = (cut >= least) & (values[last] < values[following])
+                tries += allowed
+                if allowed & (cost < best):
+                    best, best_cut = cost, cut
+            low, high = values[places[best_cut - 1]], values[places[best_cut]]
+            span = values[places[size - 1]] - values[places[0]]
+        if tries:
+            rate_cut(candidate, data.n_log_n, uncut - best, best_cut, size, tries, span, low, high)
