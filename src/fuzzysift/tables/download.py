@@ -79,7 +79,7 @@ def _downloads(url: str, failures: list[str]) -> Iterator[tuple[str, bytes]]:
             pooch.HTTPDownloader(timeout=TIMEOUT)(address, received, None)
             yield address, _unzip(received.getvalue(), members)
         except requests.HTTPError as error:
-            status = error.response.status_code
+            status = getattr(error.response, "status_code", 0)
             failures.append(f"{address} answered {status}")
             if status < 500 and status != 429:
                 return

@@ -54,7 +54,7 @@ def check_units(
         raise Refusal(
             f"The table has {count} {kind}, fewer than the {folds} folds. Rows with equal "
             f"features count as one{', and join their groups' if group else ''}. Add data, or "
-            "lower folds in config.yaml."
+            f"lower {option('folds')}."
         )
     counts = count_units(labels.codes.astype(np.int64), units)
     rare = labels.categories[counts < FEWEST_UNITS]

@@ -25,11 +25,17 @@ def key(text: str, match_case: bool = False) -> str:
     return text if match_case else text.casefold()
 
 
-def listing(items: Iterable[object], most: int = 6) -> str:
+def level_key(text: str, match_case: bool = False) -> str:
+    """The key of a class or a category. Genotypes such as AA, Aa and aa keep their case."""
+    loose = key(text)
+    return key(text, True) if match_case or (len(loose) == 2 and loose[0] == loose[1]) else loose
+
+
+def listing(items: Iterable[object], most: int = 6, quoted: bool = True) -> str:
     """The first few items for a message, with text in quotes."""
     items = list(items)
     shown = ", ".join(
-        repr(item[:60]) if isinstance(item, str) else str(item) for item in items[:most]
+        repr(item[:60]) if quoted and isinstance(item, str) else str(item) for item in items[:most]
     )
     return shown + (f" and {len(items) - most:,} more" if len(items) > most else "")
 

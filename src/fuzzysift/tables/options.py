@@ -5,6 +5,8 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+NO_TARGET = "Name the column that holds the classes with --target."
+
 
 def option(name: str, value: str | None = None) -> str:
     """Name an option in a message, for users of the command line and of config.yaml alike."""

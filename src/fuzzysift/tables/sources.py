@@ -44,7 +44,8 @@ class Dataset:
 
 def _dataset(entry: dict[str, Any]) -> Dataset:
     files = [SourceFile(**file | {"urls": tuple(file.get("urls", ()))}) for file in entry["files"]]
-    return Dataset(**entry | {"papers": tuple(entry["papers"]), "files": tuple(files)})
+    entry.update(papers=tuple(entry["papers"]), files=tuple(files))
+    return Dataset(**entry)
 
 
 _ENTRIES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from fuzzysift.tables.options import TableOptions, option
 from fuzzysift.tables.spectra import Preprocessing, axis_columns
 from fuzzysift.tables.values import Numbers, ValueReader
 
-Values = np.ndarray | pd.Categorical
+Values: TypeAlias = np.ndarray | pd.Categorical
 _POSITIVE = {"1", "yes", "y", "true", "positive", "pos", "+", "case", "malignant", "disease"}
 _NEGATIVE = {"0", "no", "false", "negative", "neg", "control", "healthy", "benign", "normal"}
 
@@ -38,8 +39,7 @@ def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
     features = preprocessing.apply(measured).reset_index(drop=True)
 
     codes = labels.codes.astype(np.int64)
-    matrix = np.column_stack([getattr(values, "codes", values) for values in used.values()])
-    units = independent_units(matrix.astype(float), None if groups is None else groups.codes)
+    units = find_units(features, groups)
     unit_notes = guards.check_units(labels, units, folds, options.group)
     if not options.independent_rows:
         vouched = {*options.keep, *axis_columns(used)}
@@ -55,6 +55,14 @@ def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
         cells.rows,
         notes=notes + unit_notes + leak_notes,
     )
+
+
+def find_units(features: pd.DataFrame, groups: pd.Categorical | None = None) -> np.ndarray:
+    """Number the sets of rows that equal features or a group tie together."""
+    categories = features.select_dtypes("category")
+    codes = [column.cat.codes for _, column in categories.items()]
+    matrix = np.column_stack([features.drop(columns=categories.columns).to_numpy(float), *codes])
+    return independent_units(matrix, None if groups is None else groups.codes)
 
 
 def _with_real_names(options: TableOptions, names: list[str]) -> TableOptions:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 
 from fuzzysift.errors import Refusal
 from fuzzysift.tables.cells import Cells, as_text
-from fuzzysift.tables.names import key, listing, tidy
+from fuzzysift.tables.names import key, level_key, listing, tidy
 from fuzzysift.tables.options import FileOptions, option
 
 MISSING = {
@@ -97,19 +98,24 @@ class ValueReader:
             )
         return values
 
-    def categories(self, name: str, match_case: bool = False) -> tuple[pd.Categorical, list[str]]:
-        """The column with each level in its commonest spelling, and a note on any merging."""
+    def categories(
+        self, name: str, match_case: bool = False, known: Iterable[object] = ()
+    ) -> tuple[pd.Categorical, list[str]]:
+        """The column with each level in its commonest spelling, and a note on any merging.
+
+        A `known` level is never taken for a spelling of missing.
+        """
         coded = as_text(self.columns[name]).dictionary_encode()
         codes = coded.indices.to_numpy()
         entries = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", tidy(e)) for e in coded.dictionary.to_pylist()]
         counts = np.bincount(codes, minlength=len(entries))
         # Beside a plus, a minus is a test result.
-        missing = self.missing - {"-"} if "+" in entries else self.missing
+        missing = self.missing - ({"-"} if "+" in entries else set())
+        missing -= {key(str(level)) for level in known}
         spellings = defaultdict(list)
         for position, entry in enumerate(entries):
-            if (loose := key(entry)) not in missing:
-                genotype = len(loose) == 2 and loose[0] == loose[1]  # AA, Aa and aa differ.
-                spellings[key(entry, True) if match_case or genotype else loose].append(position)
+            if key(entry) not in missing:
+                spellings[level_key(entry, match_case)].append(position)
         levels = {
             min((-counts[at], entries[at]) for at in alike)[1]: alike
             for alike in spellings.values()
@@ -119,9 +125,7 @@ class ValueReader:
             recoded[levels[level]] = code
             others = {entries[at] for at in levels[level]} - {level}
             merged += [f"{other!r} as {level!r}" for other in sorted(others)]
-        note = (
-            f"In {name!r}, spellings are merged: {', '.join(merged[:6])}{' …' * (len(merged) > 6)}."
-        )
+        note = f"In {name!r}, spellings are merged: {listing(merged, quoted=False)}."
         values = pd.Categorical.from_codes(recoded[codes], pd.Index(sorted(levels), dtype=str))
         return values, [note] if merged else []
 

@@ -1,0 +1,131 @@
+"""The command line. Each command imports its own work, so that `--help` is instant."""
+
+import errno
+import inspect
+import sys
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from pydantic import BaseModel, ValidationError
+
+from fuzzysift.errors import Refusal
+from fuzzysift.tables.options import NO_TARGET, FileOptions, TableOptions
+
+Command = Callable[..., None]
+Table = Annotated[str, typer.Argument(help=FileOptions.model_fields["path"].description)]
+FOLDS = typer.Option(min=2, help="The number of cross-validation folds.")
+
+app = typer.Typer(
+    help="Relevant value ranges, a model and a report from a labelled table.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def _flags(schema: type[BaseModel]) -> list[inspect.Parameter]:
+    """A flag for each of the schema's fields. Those that are not given are None."""
+    flags = []
+    for name, field in sorted(
+        schema.model_fields.items(), key=lambda item: item[0] in FileOptions.model_fields
+    ):
+        kind: Any = field.annotation
+        repeat = " May be repeated." * (kind == list[str])
+        # `predict` inherits `transposed` from the model, so that one keeps its --no- form.
+        switch = ["--" + name.replace("_", "-")] if kind is bool and name != "transposed" else []
+        flag = typer.Option(*switch, help=f"{field.description}{repeat}", show_default=False)
+        annotation = Annotated[kind | None, flag]
+        if name != "path":
+            flags.append(
+                inspect.Parameter(
+                    name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+                )
+            )
+    return flags
+
+
+def _command(schema: type[BaseModel], **settings: bool) -> Callable[[Command], Command]:
+    """Register a command whose `**given` are the schema's fields, and whose errors are one line."""
+
+    def register(function: Command) -> Command:
+        @wraps(function)
+        def guarded(**arguments: Any) -> None:
+            try:
+                function(**{name: value for name, value in arguments.items() if value is not None})
+            except BrokenPipeError:
+                raise  # A reader such as `head` has had enough, and Typer ends quietly.
+            except (Refusal, ValidationError, OSError, MemoryError) as error:
+                print(f"fuzzysift: {_explain(error)}", file=sys.stderr)
+                raise typer.Exit(1) from None
+
+        own = list(inspect.signature(function).parameters.values())[:-1]
+        guarded.__signature__ = inspect.Signature([*own, *_flags(schema)])  # type: ignore[attr-defined]
+        return app.command(context_settings=settings)(guarded)
+
+    return register
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        return " ".join(
+            "".join(f"--{str(name).replace('_', '-')}: " for name in fault["loc"][:1])
+            + f"{fault['msg'].removeprefix('Value error, ')}."
+            for fault in error.errors()
+        )
+    if isinstance(error, MemoryError):
+        return "Out of memory. Use a part of the table, or a machine with more."
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "The disk is full. Free some space and run the same command again."
+    return str(error)
+
+
+@_command(TableOptions, ignore_unknown_options=True)
+def run(
+    tables: Annotated[
+        list[str] | None,
+        typer.Argument(help="Tables to study, or `paper`. Other flags go to Snakemake."),
+    ] = None,
+    out: Annotated[Path, typer.Option(help="The folder for all results.")] = Path("fuzzysift-out"),
+    folds: Annotated[int | None, FOLDS] = None,
+    **given: Any,
+) -> None:
+    """Find ranges, fit a model and write a report. With no table, use the example datasets."""
+    from fuzzysift.commands import run
+
+    raise typer.Exit(run.run(tables or [], given, out, folds))
+
+
+@_command(TableOptions)
+def check(table: Table, folds: Annotated[int, FOLDS] = 5, **given: Any) -> None:
+    """Print what is understood of a table, or why it cannot be used."""
+    from fuzzysift.commands import check
+
+    if "target" not in given:
+        raise Refusal(NO_TARGET)
+    print(check.check(TableOptions(path=table, **given), folds))
+
+
+@_command(FileOptions)
+def predict(
+    model: Annotated[Path, typer.Argument(help="A .fzs file from `fuzzysift run`.")],
+    table: Table,
+    out: Annotated[
+        Path | None, typer.Option(help="A new CSV file to write, in place of standard output.")
+    ] = None,
+    target: Annotated[
+        str | None, typer.Option(help="The column of true classes, if it has another name here.")
+    ] = None,
+    **given: Any,
+) -> None:
+    """Write each row's label and probabilities, and score them if the table has the target."""
+    from fuzzysift.commands import predict
+
+    text, remarks = predict.predict(model, given | {"path": table}, target, out)
+    if out is None:
+        print(text, end="", flush=True)
+    for remark in remarks:
+        print(remark, file=sys.stdout if out else sys.stderr)

@@ -1,0 +1,1 @@
+"""What each command does. `fuzzysift.cli` only parses its arguments."""

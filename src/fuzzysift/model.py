@@ -1,0 +1,198 @@
+"""Model files: a zip archive of JSON and plain arrays. Loading one runs none of its content."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import fuzzysift
+from fuzzysift.errors import Refusal
+from fuzzysift.files import atomic
+from fuzzysift.tables.names import level_key, listing, match, tidy
+from fuzzysift.tables.options import TableOptions
+from fuzzysift.tables.spectra import Preprocessing
+
+FORMAT, VERSION, SUFFIX = "fuzzysift-model", 1, ".fzs"
+MAX_BYTES = 2**31
+_HEADER, _STATE, _TRAINING_ROWS = "model.json", "classifier/", "training_rows"
+# What a damaged archive, array or state raises on its way through the libraries.
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
+    *(ValueError, TypeError, LookupError, AttributeError),
+)
+
+
+@dataclass(frozen=True)
+class Model:
+    """A fitted classifier with the preprocessing of its table. It takes raw rows."""
+
+    classifier: Any
+    options: TableOptions | None = None
+    positive: str | None = None
+    training_rows: np.ndarray | None = None  # Fingerprints, if they were saved.
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self.classifier.classes_
+
+    @property
+    def levels(self) -> dict[str, list[Any] | None]:
+        """Each feature's categories, or None for a numeric one."""
+        levels = self.classifier.levels_
+        numbered = [f"V{number}" for number in range(1, len(levels) + 1)]
+        names = getattr(self.classifier, "feature_names_in_", numbered)
+        return dict(zip(map(str, names), levels, strict=True))
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self.classifier.predict_proba(self.prepare(X))
+
+    def locate(self, names: Sequence[str]) -> list[int]:
+        """Where each feature is among `names`, or a refusal that names the missing ones."""
+        features = list(self.levels)
+        positions = match(map(tidy, features), [tidy(name) for name in names])
+        if absent := [name for name, at in zip(features, positions, strict=True) if at is None]:
+            raise Refusal(f"The table lacks columns that the model needs: {listing(absent, 20)}.")
+        return [position for position in positions if position is not None]
+
+    def prepare(self, X: Any) -> Any:
+        """Raw rows as `classifier` takes them, for instance in `explain`.
+
+        Columns are matched by name, and others dropped. An unseen category becomes missing.
+        """
+        levels = self.levels
+        named = hasattr(self.classifier, "feature_names_in_")
+        frame = pd.DataFrame(X)
+        if isinstance(X, pd.DataFrame) and (named or set(levels) <= set(frame.columns)):
+            if repeated := set(frame.columns[frame.columns.duplicated()]) & set(levels):
+                raise Refusal(f"The table has duplicate columns: {listing(sorted(repeated))}.")
+            frame = frame.iloc[:, self.locate([str(name) for name in frame.columns])]
+        elif frame.shape[1] != len(levels):
+            raise Refusal(f"The model needs {len(levels)} columns, not {frame.shape[1]}.")
+        frame = frame.set_axis(list(levels), axis=1)
+        for (name, known), dtype in zip(levels.items(), frame.dtypes, strict=True):
+            if known is not None:
+                frame[name] = self.respell(frame[name], known)
+            elif dtype.kind not in "fiub":
+                frame[name] = _as_numbers(frame[name])
+        if self.options:
+            frame = Preprocessing.of(self.options).apply(frame)
+        return frame if named else frame.set_axis(range(len(levels)), axis=1)
+
+    def respell(self, values: Any, known: Sequence[Any]) -> pd.Categorical:
+        """The values in the spelling of the `known` levels, and missing where there is none."""
+        match_case = bool(self.options and self.options.match_case)
+        exact = {level: code for code, level in enumerate(known)}
+        loose = {level_key(str(level), match_case): code for level, code in exact.items()}
+        codes, seen = pd.factorize(values)
+        found = [exact.get(one, loose.get(level_key(str(one), match_case), -1)) for one in seen]
+        return pd.Categorical.from_codes(np.array([*found, -1])[codes], known)
+
+    def was_trained_on(self, prepared: pd.DataFrame) -> np.ndarray:
+        """Which prepared rows are known to equal a training row."""
+        saved = np.empty(0, np.uint64) if self.training_rows is None else self.training_rows
+        return np.isin(_fingerprints(prepared), saved)
+
+
+def save_model(
+    classifier: Any,
+    path: str | Path,
+    options: TableOptions | None = None,
+    positive: str | None = None,
+    training_features: pd.DataFrame | None = None,
+) -> None:
+    """Write a fitted `F1BoostClassifier`. Equal models give equal bytes.
+
+    `options` are those that its table was read with. With `training_features`, a hash of each
+    row is saved, so that `predict` can tell a training row from an external one.
+    """
+    if not isinstance(classifier, fuzzysift.F1BoostClassifier):
+        raise Refusal(f"Only an F1BoostClassifier can be saved, not {type(classifier).__name__}.")
+    state, state_arrays = classifier.to_state()
+    arrays = {_STATE + name: array for name, array in state_arrays.items()}
+    if training_features is not None:
+        arrays[_TRAINING_ROWS] = np.unique(_fingerprints(training_features))
+    header = {
+        "format": FORMAT,
+        "version": VERSION,
+        # The folder says nothing about the model, and may name a person.
+        "options": options
+        and options.model_dump(exclude_defaults=True) | {"path": Path(options.path).name},
+        "positive": positive,
+        "classifier": state,
+    }
+    with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        # A bare ZipInfo has a fixed date.
+        archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, sort_keys=True))
+        for name, array in sorted(arrays.items()):
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def load_model(path: str | Path) -> Model:
+    """Read a file that `save_model` or `fuzzysift run` wrote."""
+    if not Path(path).is_file():
+        raise Refusal(f"There is no model file {path}.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise ValueError("it is too large")
+            header = json.loads(archive.read(_HEADER))
+            if header["format"] != FORMAT:
+                raise ValueError("it has another format")
+            if header["version"] <= VERSION:
+                # Reading a member whole checks its CRC.
+                arrays = {
+                    name.removesuffix(".npy"): np.load(
+                        io.BytesIO(archive.read(name)), allow_pickle=False
+                    )
+                    for name in archive.namelist()
+                    if name != _HEADER
+                }
+                return _assemble(header, arrays)
+    except _DAMAGE as error:
+        raise Refusal(
+            f"{path} is damaged, or is not a fuzzysift model ({tidy(str(error))[:120]}). "
+            "Copy it again, or fit it again."
+        ) from error
+    raise Refusal(
+        f"{path} has the newer model format {header['version']}, and this fuzzysift reads up to "
+        f"{VERSION}. Upgrade fuzzysift."
+    )
+
+
+def _assemble(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Model:
+    state = {name.removeprefix(_STATE): a for name, a in arrays.items() if name.startswith(_STATE)}
+    return Model(
+        fuzzysift.F1BoostClassifier.from_state(header["classifier"], state),
+        header["options"] and TableOptions(**header["options"]),
+        header["positive"],
+        arrays.get(_TRAINING_ROWS),
+    )
+
+
+def _as_numbers(column: pd.Series) -> pd.Series:
+    try:
+        return column.astype(object).where(column.notna()).astype(float)
+    except (ValueError, TypeError) as error:
+        raise Refusal(f"Column {column.name!r} should hold numbers: {error}.") from None
+
+
+def _fingerprints(features: pd.DataFrame) -> np.ndarray:
+    """A hash of each row, in single precision so that rounding in preprocessing does not count."""
+    numbers = features.select_dtypes(["number", "bool"])
+    values = numbers.to_numpy(dtype=np.float32, na_value=np.nan)
+    values = np.where(np.isnan(values), np.inf, values + 0)
+    hashes = pd.util.hash_array(values.ravel()).reshape(values.shape)
+    places = pd.util.hash_array(np.arange(values.shape[1])) | np.uint64(1)
+    others = features.drop(columns=numbers.columns).astype("category").assign(_=hashes @ places)
+    return pd.util.hash_pandas_object(others, index=False).to_numpy()
