@@ -31,7 +31,7 @@ def predictions(name):
 def test_leave_one_out_agrees(name):
     reference = predictions(name)
     predicted = C50Classifier().leave_one_out(published_features(name), reference["actual"])
-    assert np.mean(predicted == reference["predicted"]) >= (0.99 if name == "ecoli" else 1)
+    assert predicted.tolist() == reference["predicted"].tolist()
 
 
 @pytest.mark.parametrize("name", TREES)

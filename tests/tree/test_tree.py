@@ -67,6 +67,8 @@ def test_leave_one_out_does_not_let_a_row_choose_the_levels():
     levels = [f"level {number}" for number in range(50)] * 4 + ["z"] * 5
     X = pd.DataFrame({"level": levels})
     y = np.where(X["level"] == "z", "rare", "usual")
+    y[:3] = ["a", "b", "c"]  # More classes allow a smaller side.
+    y[50:53] = y[100:103] = y[150:153] = y[:3]
     assert (C50Classifier().fit(X, y).predict(X) == y).all()
     rows = [0, 1, 200, 204]
     assert C50Classifier().leave_one_out(X, y)[rows].tolist() == refitted(X, y, rows)
@@ -103,6 +105,12 @@ def test_probabilities_add_one_row_of_the_prior():
     X = np.arange(12.0)[:, None]
     shares = C50Classifier().fit(X, ["a"] * 9 + ["b"] * 3).predict_proba([[0], [11]])
     np.testing.assert_allclose(shares, [[9.75 / 10, 0.25 / 10], [0.75 / 4, 3.25 / 4]])
+
+
+def test_a_tie_goes_to_the_commonest_class_or_else_the_first():
+    X = np.repeat([0.0, 1.0, 2.0], [20, 8, 16])[:, None]
+    model = C50Classifier().fit(X, list("d" * 19 + "b" + "ab" * 4 + "cd" * 8))
+    assert model.predict([[1.0], [2.0]]).tolist() == ["a", "d"]
 
 
 @pytest.mark.parametrize("pair", [(-1.7e308, 1.7e308), (0, 5e-324), (1 + 2**-52, 1 + 2**-51)])

@@ -101,8 +101,14 @@ class C50Classifier(ClassifierMixin, TableEstimator):
         return leaves
 
     def _shares(self, matrix: np.ndarray) -> np.ndarray:
-        counts = self.counts_[self._leaves(self.filling_.apply(matrix))].toarray()
-        return (counts + self.class_prior_) / (counts.sum(axis=1, keepdims=True) + 1)
+        reached, leaves = pd.factorize(self._leaves(self.filling_.apply(matrix)))
+        counts = self.counts_[leaves].toarray()
+        shares = (counts + self.class_prior_) / (counts.sum(axis=1, keepdims=True) + 1)
+        # C5.0 gives a tie to the commonest class overall, or else to the first. In that case the
+        # tied classes get equal shares, so that the first largest share is still the prediction.
+        tied = counts == counts.max(axis=1, keepdims=True)
+        level = np.mean(shares, axis=1, where=tied, keepdims=True)
+        return np.where(tied & ~tied[:, [self.class_prior_.argmax()]], level, shares)[reached]
 
 
 def _changes_the_coding(matrix: np.ndarray, codes: np.ndarray, filling: Filling) -> np.ndarray:

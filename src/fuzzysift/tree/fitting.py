@@ -34,6 +34,17 @@ def _next_node(node: Any, value: float) -> int:
     return node.left if goes_left else node.right
 
 
+@inner_kernel
+def _majority(data: Sorted, work: Work, node: Any, preferred: int) -> int:
+    """The node's largest class. A tie goes to `preferred`, or else to the first."""
+    count_classes(data.y, work.rows[node.start : node.stop], work.totals)
+    best = preferred
+    for label in range(data.classes):
+        if work.totals[label] > work.totals[best]:
+            best = label
+    return best
+
+
 @entry_kernel
 def build(data: Sorted, work: Work, memory: Memory, held: int) -> int:
     """Build the tree without row `held` in `work.nodes`, and return the class it gives that row.
@@ -58,14 +69,8 @@ def build(data: Sorted, work: Work, memory: Memory, held: int) -> int:
     while node.feature != LEAF:
         _settle(data, work, node, held)
         node = work.nodes[_next_node(node, data.X[held, node.feature])]
-    count_classes(data.y, work.rows[node.start : node.stop], work.totals)
-    count_classes(data.y, work.rows[:size], work.below)
-    best = 0
-    for label in range(data.classes):
-        lead = work.totals[label] - work.totals[best]
-        if lead > 0 or (lead == 0 and work.below[label] > work.below[best]):
-            best = label
-    return best
+    commonest = _majority(data, work, work.nodes[0], np.int64(0))
+    return _majority(data, work, node, commonest)
 
 
 @entry_kernel

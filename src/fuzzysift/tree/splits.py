@@ -75,6 +75,19 @@ def least_side(size: int, classes: int) -> int:
 
 
 @inner_kernel
+def _midpoint(low: float, high: float) -> float:
+    """A threshold halfway between two values.
+
+    In rounded data another row often lies right on it, and rounding error picks that row's side.
+    The nudge picks the side that C5.0's single precision does.
+    """
+    middle, nudge = low / 2 + high / 2, 1e-6 * (high / 2 - low / 2)
+    goes_left = np.float32(middle) <= (np.float32(low) + np.float32(high)) / np.float32(2)
+    middle += nudge if goes_left else -nudge
+    return middle if low <= middle < high else low
+
+
+@inner_kernel
 def rate_cut(
     candidate: Any,
     n_log_n: np.ndarray,
@@ -91,8 +104,7 @@ def rate_cut(
     bits = saving / UNITS_PER_BIT - math.log2(choices)
     candidate.gain = bits / size
     candidate.ratio = bits * UNITS_PER_BIT / (n_log_n[size] - n_log_n[cut] - n_log_n[size - cut])
-    middle = low / 2 + high / 2
-    candidate.threshold = middle if low <= middle < high else low
+    candidate.threshold = _midpoint(low, high)
 
 
 @inner_kernel
