@@ -62,17 +62,21 @@ def test_leave_one_out_equals_refitting(seed):
     assert C50Classifier().leave_one_out(X, y).tolist() == refitted(X, y, range(len(y)))
 
 
-def test_leave_one_out_does_not_let_a_row_choose_the_levels():
-    # Without one of its rows, "z" loses its indicator to a level that sorts before it.
-    levels = [f"level {number}" for number in range(50)] * 4 + ["z"] * 5
-    X = pd.DataFrame({"level": levels})
-    y = np.where(X["level"] == "z", "rare", "usual")
-    y[:3] = ["a", "b", "c"]  # More classes allow a smaller side.
-    y[50:53] = y[100:103] = y[150:153] = y[:3]
-    assert (C50Classifier().fit(X, y).predict(X) == y).all()
-    rows = [0, 1, 200, 204]
-    assert C50Classifier().leave_one_out(X, y)[rows].tolist() == refitted(X, y, rows)
-    assert refitted(X, y, [204]) == ["usual"]
+@pytest.mark.parametrize("seed", range(6))
+def test_leave_one_out_equals_refitting_with_categories(seed):
+    numbers, y = awkward_table(seed, rows=60)
+    X = pd.DataFrame((numbers * [3, 1, 1, 1, 1, 1, 20]).round()).astype("category")
+    X[5] = numbers[:, 5] > 0
+    assert C50Classifier().leave_one_out(X, y).tolist() == refitted(X, y, range(len(y)))
+
+
+def test_many_levels_are_used_but_an_identifier_is_not():
+    numbers = np.arange(6000)
+    X = pd.DataFrame({"id": numbers, "site": numbers % 120}).astype(str)
+    y = numbers % 120 % 3 == 0
+    model = C50Classifier().fit(X, y)
+    assert model.score(X, y) == 1
+    assert 0 not in model.nodes_["feature"]
 
 
 def test_threads_and_a_full_memory_change_nothing():
@@ -80,7 +84,7 @@ def test_threads_and_a_full_memory_change_nothing():
     model = C50Classifier(n_jobs=3)
     expected = model.leave_one_out(X, y).tolist()
     assert vars(model) == {"n_jobs": 3}
-    data = Sorted.of(X, y, None)
+    data = Sorted.of(X, y, np.zeros(7, bool), None)
     work, memory = Work.of(data), Memory.of(*X.shape)._replace(memos=np.zeros(64, MEMO))
     assert [build(data, work, memory, row) for row in range(len(y))] == expected
 

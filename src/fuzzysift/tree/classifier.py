@@ -8,7 +8,7 @@ from joblib import effective_n_jobs
 from scipy.sparse import csr_array
 from sklearn.base import ClassifierMixin, clone
 
-from fuzzysift.columns import Filling, TableEstimator
+from fuzzysift.columns import TableEstimator
 from fuzzysift.compiled import thread_map
 from fuzzysift.errors import Refusal
 from fuzzysift.tree.fitting import build, find_leaves
@@ -18,9 +18,9 @@ from fuzzysift.tree.layout import LEAF, MISSING, Memory, Sorted, Work
 class C50Classifier(ClassifierMixin, TableEstimator):
     """A gain-ratio tree with C5.0's default growing and pruning rules.
 
-    Two things differ from C5.0. A categorical column becomes one indicator for each of its 50
-    commonest levels. A missing number sorts below every value; at a node whose training rows had
-    none in that column, it follows the larger branch.
+    Two things differ from C5.0. A categorical column is tested for one level against the rest. A
+    missing number sorts below every value; at a node whose training rows had none in that column,
+    it follows the larger branch.
 
     Parameters
     ----------
@@ -29,7 +29,7 @@ class C50Classifier(ClassifierMixin, TableEstimator):
     Attributes
     ----------
     nodes_ : structured array, root first, with `feature` (−1 at a leaf), `threshold`, `left` and
-        `right`. Features count the numeric columns, then the indicators.
+        `right`. Where `by_level` is true, the threshold is a position in the column's `levels_`.
     counts_ : sparse nodes × classes array of the training rows at each leaf.
     n_leaves_ : the number of leaves.
     """
@@ -56,10 +56,10 @@ class C50Classifier(ClassifierMixin, TableEstimator):
         codes = model._learn_labels(matrix, y)
         if len(codes) < 2:
             raise Refusal("Leave-one-out needs at least two rows, and the table has one.")
-        filling = model._learn_filling(matrix)
-        data = Sorted.of(filling.apply(matrix), codes, self.n_jobs)
+        data = model._sort(matrix, codes)
         predicted = np.empty_like(codes)
-        apart = _changes_the_coding(matrix, codes, filling)
+        # The rules depend on the number of classes, so a class's only row cannot share trees.
+        apart = np.bincount(codes)[codes] == 1
 
         def predict_each(rows: np.ndarray) -> None:
             work, memory = Work.of(data), Memory.of(*data.X.shape)
@@ -73,14 +73,12 @@ class C50Classifier(ClassifierMixin, TableEstimator):
             predicted[row] = present[model._shares(matrix[[row]]).argmax()]
         return model.classes_[predicted]
 
-    def _learn_filling(self, matrix: np.ndarray) -> Filling:
-        categories = any(self.levels_)
-        indicated = Filling.learn(matrix, self.levels_, True).indicated if categories else {}
-        return Filling(np.full(matrix.shape[1], MISSING), indicated)
+    def _sort(self, matrix: np.ndarray, codes: np.ndarray) -> Sorted:
+        categorical = np.array([levels is not None for levels in self.levels_])
+        return Sorted.of(_mark_missing(matrix), codes, categorical, self.n_jobs)
 
     def _fit(self, matrix: np.ndarray, codes: np.ndarray) -> Self:
-        self.filling_ = self._learn_filling(matrix)
-        data = Sorted.of(self.filling_.apply(matrix), codes, self.n_jobs)
+        data = self._sort(matrix, codes)
         work = Work.of(data)
         slots = work.queue[: build(data, work, Memory.of(0, 0), -1)]
         self.nodes_ = work.nodes[slots]
@@ -95,13 +93,13 @@ class C50Classifier(ClassifierMixin, TableEstimator):
         self.class_prior_ = np.bincount(codes) / len(codes)
         return self
 
-    def _leaves(self, filled: np.ndarray) -> np.ndarray:
-        leaves = np.empty(len(filled), np.int64)
-        find_leaves(np.require(self.nodes_, requirements="WA"), filled, leaves)
+    def _leaves(self, marked: np.ndarray) -> np.ndarray:
+        leaves = np.empty(len(marked), np.int64)
+        find_leaves(np.require(self.nodes_, requirements=["W", "A"]), marked, leaves)
         return leaves
 
     def _shares(self, matrix: np.ndarray) -> np.ndarray:
-        reached, leaves = pd.factorize(self._leaves(self.filling_.apply(matrix)))
+        reached, leaves = pd.factorize(self._leaves(_mark_missing(matrix)))
         counts = self.counts_[leaves].toarray()
         shares = (counts + self.class_prior_) / (counts.sum(axis=1, keepdims=True) + 1)
         # C5.0 gives a tie to the commonest class overall, or else to the first. In that case the
@@ -111,13 +109,5 @@ class C50Classifier(ClassifierMixin, TableEstimator):
         return np.where(tied & ~tied[:, [self.class_prior_.argmax()]], level, shares)[reached]
 
 
-def _changes_the_coding(matrix: np.ndarray, codes: np.ndarray, filling: Filling) -> np.ndarray:
-    """Rows without which a class is gone, or another level may get an indicator."""
-    changes = np.bincount(codes)[codes] == 1
-    for column, kept in filling.indicated.items():
-        counts = pd.Series(matrix[:, column]).value_counts()
-        is_kept = counts.index.isin(kept)
-        if not is_kept.all():
-            at_risk = counts.index[is_kept & (counts <= counts[~is_kept].max() + 1)]
-            changes |= np.isin(matrix[:, column], at_risk)
-    return changes
+def _mark_missing(matrix: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(matrix), MISSING, matrix)

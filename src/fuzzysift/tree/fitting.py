@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fuzzysift.tree.growing import grow
+from fuzzysift.tree.growing import goes_left, grow
 from fuzzysift.tree.layout import LEAF, MISSING, Memory, Sorted, Work, entry_kernel, inner_kernel
 from fuzzysift.tree.pruning import list_nodes, prune_globally, prune_locally
 from fuzzysift.tree.splits import count_classes
@@ -13,6 +13,9 @@ from fuzzysift.tree.splits import count_classes
 @inner_kernel
 def _settle(data: Sorted, work: Work, node: Any, held: int) -> None:
     """Lower the threshold to a training value, and choose the side for missing values."""
+    if node.by_level:
+        node.missing_left = False
+        return
     values = data.values[node.feature]
     low, high = 0, len(values)
     while high - low > 1:
@@ -30,8 +33,8 @@ def _settle(data: Sorted, work: Work, node: Any, held: int) -> None:
 
 @inner_kernel
 def _next_node(node: Any, value: float) -> int:
-    goes_left = node.missing_left if value == MISSING else value <= node.threshold
-    return node.left if goes_left else node.right
+    is_left = node.missing_left if value == MISSING else goes_left(node, value)
+    return node.left if is_left else node.right
 
 
 @inner_kernel

@@ -10,17 +10,22 @@ from fuzzysift.tree.splits import count_classes
 
 
 @inner_kernel
+def goes_left(node: Any, value: float) -> bool:
+    return value == node.threshold if node.by_level else value <= node.threshold
+
+
+@inner_kernel
 def partition(X: np.ndarray, node: Any, rows: np.ndarray, spare: np.ndarray) -> int:
     """Move the rows that go left to the front, keeping their order, and return their number."""
-    feature, threshold = np.uint64(node.feature), node.threshold
+    feature = np.uint64(node.feature)
     left = right = 0
     for index in range(len(rows)):
         row = rows[index]
         # Writing to both sides avoids a branch that cannot be predicted.
         rows[np.uint64(left)] = spare[np.uint64(right)] = row
-        goes_left = X[row, feature] <= threshold
-        left += goes_left
-        right += not goes_left
+        is_left = goes_left(node, X[row, feature])
+        left += is_left
+        right += not is_left
     for index in range(right):
         rows[np.uint64(left + index)] = spare[index]
     return left
@@ -32,7 +37,7 @@ def hand_down(X: np.ndarray, work: Work, node: Any, cut: int, held: int) -> None
     left, right = work.nodes[node.left], work.nodes[node.right]
     left.start, left.stop = node.start, node.start + cut
     right.start, right.stop = node.start + cut, node.stop
-    left.on_path = node.on_path and X[held, node.feature] <= node.threshold
+    left.on_path = node.on_path and goes_left(node, X[held, node.feature])
     right.on_path = node.on_path and not left.on_path
 
 
@@ -54,6 +59,7 @@ def grow(data: Sorted, work: Work, memory: Memory, root: int, keep_test: bool, h
                     data, work, memory, rows, held, node.on_path
                 )
         if node.feature != LEAF:
+            node.by_level = data.categorical[node.feature]
             cut = partition(data.X, node, rows, work.spare)
             node.left = queue[count] = index + 1
             node.right = queue[count + 1] = index + cut

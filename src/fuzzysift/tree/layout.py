@@ -31,6 +31,7 @@ NODE = np.dtype(
         ("leaf_errors", np.int32),  # Training errors if the node were a leaf.
         ("errors", np.int32),  # The subtree's training errors.
         ("leaves", np.int32),
+        ("by_level", np.bool_),  # The threshold is a level's code, and only that level goes left.
         ("missing_left", np.bool_),
         ("on_path", np.bool_),  # The row that is left out would reach this node.
     ],
@@ -47,6 +48,7 @@ class Sorted(NamedTuple):
 
     X: np.ndarray  # rows × features
     y: np.ndarray
+    categorical: np.ndarray
     ranks: np.ndarray  # features × rows: each row's place in the feature's order.
     values: np.ndarray  # features × rows, in that order.
     labels: np.ndarray  # features × rows, in that order.
@@ -56,7 +58,7 @@ class Sorted(NamedTuple):
     classes: int
 
     @classmethod
-    def of(cls, X: np.ndarray, y: np.ndarray, n_jobs: int | None) -> Self:
+    def of(cls, X: np.ndarray, y: np.ndarray, categorical: np.ndarray, n_jobs: int | None) -> Self:
         rows, features = X.shape
         y = y.astype(np.uint32)
         values = X.T.copy()
@@ -78,7 +80,8 @@ class Sorted(NamedTuple):
         sizes = np.arange(rows + 2)
         n_log_n = np.rint(xlogy(sizes, sizes) / np.log(2) * UNITS_PER_BIT).astype(np.int64)
         classes = int(y.max()) + 1
-        return cls(X, y, ranks, values, labels, lower_rows, n_log_n, np.diff(n_log_n), classes)
+        step = np.diff(n_log_n)
+        return cls(X, y, categorical, ranks, values, labels, lower_rows, n_log_n, step, classes)
 
 
 class Work(NamedTuple):

@@ -84,7 +84,7 @@ def _simplify(data: Sorted, work: Work, node: Any) -> int:
         node.feature, node.estimate = LEAF, as_leaf
     elif raised <= node.estimate + SLACK:
         heir = work.nodes[child]
-        node.feature, node.threshold = heir.feature, heir.threshold
+        node.feature, node.threshold, node.by_level = heir.feature, heir.threshold, heir.by_level
         node.left, node.right = heir.left, heir.right
         return child
     return LEAF

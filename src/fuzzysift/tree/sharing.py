@@ -7,14 +7,16 @@ and two passes over each feature for each class find the test for every row that
 
 import numpy as np
 
-from fuzzysift.tree.layout import LEAF, NO_CUT, Memory, Sorted, Work, inner_kernel
+from fuzzysift.tree.layout import LEAF, MISSING, NO_CUT, Memory, Sorted, Work, inner_kernel
 from fuzzysift.tree.splits import (
     choose_feature,
     count_classes,
+    isolate_level,
     least_side,
     move_left,
     rate_cut,
     rate_features,
+    rate_test,
     sort_places,
     uncut_cost,
 )
@@ -41,7 +43,7 @@ def _remember(memory: Memory, key: int, feature: int, threshold: float) -> None:
 
 
 @inner_kernel
-def _rate_without_each(
+def _rate_cuts_without_each(
     data: Sorted, work: Work, memory: Memory, feature: int, label: int, size: int
 ) -> None:
     """One feature's best cut without each row of one class in turn.
@@ -93,6 +95,49 @@ def _rate_without_each(
 
 
 @inner_kernel
+def _rate_levels_without_each(
+    data: Sorted, work: Work, memory: Memory, feature: int, label: int, size: int
+) -> None:
+    """One categorical feature's best level without each row of one class in turn.
+
+    The row's own level competes with the best of the others: the best of all, or the runner-up.
+    An offer is a test's (change in cost, first position, rows), so the least one wins.
+    """
+    places, values, labels = work.places, data.values[feature], data.labels[feature]
+    step, least, total = data.step, least_side(size - 1, data.classes), work.totals[label]
+    uncut_change = step[total - 1] - step[size - 1]
+    best = second = (NO_CUT, 0, 0)
+    tries = 0
+    for rating in (False, True):
+        start = np.int64(0)
+        while start < size:
+            stop, change = isolate_level(data, work, feature, start, size)
+            rows, alike, known = stop - start, 0, values[places[start]] != MISSING
+            for place in places[start:stop]:
+                alike += labels[place] == label
+            offers = known and alike < total and least <= rows < size - least
+            if offers and not rating:
+                tries += 1
+                offer = (change + step[total - alike - 1] - step[size - rows - 1], start, rows)
+                if offer[0] < second[0]:
+                    best, second = (offer, best) if offer[0] < best[0] else (best, offer)
+            if alike and rating:
+                offer, count = second if best[1] == start else best, tries - offers
+                if known and least < rows <= size - least:
+                    count += 1
+                    own = (change + step[alike - 1] - step[rows - 1], start, rows - 1)
+                    offer = own if own < offer else offer
+                for place in places[start:stop]:
+                    if labels[place] == label:
+                        candidate = memory.candidates[memory.owners[place], feature]
+                        candidate.gain, candidate.threshold = 0.0, values[places[offer[1]]]
+                        if count:
+                            saving, left = uncut_change - offer[0], offer[2]
+                            rate_test(candidate, data.n_log_n, saving, left, size - 1, count - 1.0)
+            start = stop
+
+
+@inner_kernel
 def _remember_without_each(
     data: Sorted, work: Work, memory: Memory, rows: np.ndarray, key: int
 ) -> None:
@@ -112,8 +157,12 @@ def _remember_without_each(
             cost += move_left(data.step, work, labels[places[cut - 1]], cut - 1, size)
             memory.costs[cut] = cost if values[places[cut - 1]] < values[places[cut]] else NO_CUT
         for label in range(data.classes):
-            if work.totals[label]:
-                _rate_without_each(data, work, memory, feature, label, size)
+            work.below[label] = 0
+        for label in range(data.classes):
+            if work.totals[label] and data.categorical[feature]:
+                _rate_levels_without_each(data, work, memory, feature, label, size)
+            elif work.totals[label]:
+                _rate_cuts_without_each(data, work, memory, feature, label, size)
     for index in range(size):
         candidates = memory.candidates[index]
         feature = choose_feature(candidates, size - 1, (len(data.y) - 1) / data.classes)

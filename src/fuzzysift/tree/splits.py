@@ -11,17 +11,19 @@ import numpy as np
 from numba import boolean
 from numba.extending import intrinsic
 
-from fuzzysift.tree.layout import LEAF, NO_CUT, UNITS_PER_BIT, Sorted, Work, inner_kernel
+from fuzzysift.tree.layout import LEAF, MISSING, NO_CUT, UNITS_PER_BIT, Sorted, Work, inner_kernel
 
 LEAST_GAIN = 1e-4
 
 
-@intrinsic
-def _lowest_bit(_context: Any, word: Any) -> Any:
+def _count_trailing_zeros(_context: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], context.get_constant(boolean, False))
 
     return word(word), generate
+
+
+_lowest_bit: Any = intrinsic(_count_trailing_zeros)
 
 
 @inner_kernel
@@ -88,6 +90,16 @@ def _midpoint(low: float, high: float) -> float:
 
 
 @inner_kernel
+def rate_test(
+    candidate: Any, n_log_n: np.ndarray, saving: int, left: int, size: int, choices: float
+) -> None:
+    """Gain = (saving − log₂ choices) / n, and ratio = gain / the entropy of the two sides."""
+    bits = saving / UNITS_PER_BIT - math.log2(max(1.0, choices))
+    candidate.gain = bits / size
+    candidate.ratio = bits * UNITS_PER_BIT / (n_log_n[size] - n_log_n[left] - n_log_n[size - left])
+
+
+@inner_kernel
 def rate_cut(
     candidate: Any,
     n_log_n: np.ndarray,
@@ -99,11 +111,9 @@ def rate_cut(
     low: float,
     high: float,
 ) -> None:
-    """Describe the cut between `low` and `high`. Its gain loses log₂ min(tries, span / gap) / n."""
+    """Rate the cut between `low` and `high`, as one of min(tries, span / gap) choices."""
     choices = span / (high - low) if span < tries * (high - low) else float(tries)
-    bits = saving / UNITS_PER_BIT - math.log2(choices)
-    candidate.gain = bits / size
-    candidate.ratio = bits * UNITS_PER_BIT / (n_log_n[size] - n_log_n[cut] - n_log_n[size - cut])
+    rate_test(candidate, n_log_n, saving, cut, size, choices)
     candidate.threshold = _midpoint(low, high)
 
 
@@ -156,6 +166,36 @@ def move_left(step: np.ndarray, work: Work, label: int, cut: int, size: int) -> 
 
 
 @inner_kernel
+def isolate_level(data: Sorted, work: Work, feature: int, start: int, size: int) -> tuple[int, int]:
+    """Where the level at `start` of `work.places` stops, and the change in cost if it goes left."""
+    places, values, labels = work.places, data.values[feature], data.labels[feature]
+    level, stop, change = values[places[start]], start, 0
+    while stop < size and values[places[stop]] == level:
+        change += move_left(data.step, work, labels[places[stop]], stop - start, size)
+        stop += 1
+    for place in places[start:stop]:
+        work.below[labels[place]] = 0
+    return stop, change
+
+
+@inner_kernel
+def _rate_levels(data: Sorted, work: Work, feature: int, size: int, least: int) -> None:
+    """Rate the best level against the rest. Like L values, L levels are L − 1 choices."""
+    candidate = work.candidates[feature]
+    best, left, tries, start = NO_CUT, 0, 0, np.int64(0)
+    while start < size:
+        level = data.values[feature, work.places[start]]
+        stop, change = isolate_level(data, work, feature, start, size)
+        if level != MISSING and least <= stop - start <= size - least:
+            tries += 1
+            if change < best:
+                best, left, candidate.threshold = change, stop - start, level
+        start = stop
+    if tries:
+        rate_test(candidate, data.n_log_n, -best, left, size, tries - 1.0)
+
+
+@inner_kernel
 def rate_features(data: Sorted, work: Work, rows: np.ndarray) -> None:
     """Fill `work.candidates` with each feature's cheapest cut, the lowest on ties."""
     size, places = len(rows), work.places
@@ -166,6 +206,10 @@ def rate_features(data: Sorted, work: Work, rows: np.ndarray) -> None:
         candidate.gain = 0.0
         for label in range(data.classes):
             work.below[label] = 0
+        if data.categorical[feature]:
+            sort_places(data.ranks[feature], rows, work)
+            _rate_levels(data, work, feature, size, least)
+            continue
         if data.lower_rows[feature]:
             best, best_cut = _only_cut(data, work, feature, rows)
             tries = int(least <= best_cut <= size - least)
