@@ -60,8 +60,11 @@ def build(data: Sorted, work: Work, memory: Memory, held: int) -> int:
         size += row != held
     node = work.nodes[0]
     node.start, node.stop, node.on_path = 0, size, held >= 0
-    grow(data, work, memory, np.int64(0), np.bool_(False), held)
-    prune_locally(data, work, memory, held)
+    tasks, depth = work.tasks, np.int64(1)
+    tasks[0].node, tasks[0].opened, tasks[0].raised = 0, False, False
+    while depth:
+        grow(data, work, memory, tasks[depth - 1].node, tasks[depth - 1].raised, held)
+        depth = prune_locally(data, work, depth, held)
     prune_globally(work)
     if held < 0:
         count = list_nodes(work)

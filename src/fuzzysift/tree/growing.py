@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fuzzysift.tree.layout import LEAF, Memory, Sorted, Work, inner_kernel
+from fuzzysift.tree.layout import LEAF, Memory, Sorted, Work, inlined_kernel, inner_kernel
 from fuzzysift.tree.sharing import find_test
 from fuzzysift.tree.splits import count_classes
 
@@ -41,7 +41,7 @@ def hand_down(X: np.ndarray, work: Work, node: Any, cut: int, held: int) -> None
     right.on_path = node.on_path and not left.on_path
 
 
-@inner_kernel
+@inlined_kernel
 def grow(data: Sorted, work: Work, memory: Memory, root: int, keep_test: bool, held: int) -> None:
     """Grow the subtree of the rows at `root`, then collapse the parts that correct no errors."""
     nodes, queue = work.nodes, work.queue

@@ -11,6 +11,8 @@ from fuzzysift.compiled import kernel, thread_map
 entry_kernel = kernel(_nrt=False, no_cfunc_wrapper=True)
 # Only other kernels may call these. Leaving out the Python wrapper halves the time to compile.
 inner_kernel = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+# For a large kernel with one caller. Its callees are then optimised one time fewer.
+inlined_kernel = kernel(inline="always")
 
 LEAF = -1  # In place of a node's feature.
 MISSING = -np.inf  # Sorts below every value, and needs nothing learned from other rows.
@@ -23,14 +25,14 @@ NODE = np.dtype(
     [
         ("threshold", np.float64),  # Values at or below it go left.
         ("estimate", np.float64),  # The subtree's pessimistic errors.
-        ("feature", np.int32),
-        ("left", np.int32),
-        ("right", np.int32),
-        ("start", np.int32),  # The node holds `Work.rows[start:stop]`.
-        ("stop", np.int32),
-        ("leaf_errors", np.int32),  # Training errors if the node were a leaf.
-        ("errors", np.int32),  # The subtree's training errors.
-        ("leaves", np.int32),
+        ("feature", np.int64),
+        ("left", np.int64),
+        ("right", np.int64),
+        ("start", np.int64),  # The node holds `Work.rows[start:stop]`.
+        ("stop", np.int64),
+        ("leaf_errors", np.int64),  # Training errors if the node were a leaf.
+        ("errors", np.int64),  # The subtree's training errors.
+        ("leaves", np.int64),
         ("by_level", np.bool_),  # The threshold is a level's code, and only that level goes left.
         ("missing_left", np.bool_),
         ("on_path", np.bool_),  # The row that is left out would reach this node.
@@ -41,6 +43,16 @@ CANDIDATE = np.dtype([("gain", np.float64), ("ratio", np.float64), ("threshold",
 TASK = np.dtype([("node", np.int64), ("opened", np.bool_), ("raised", np.bool_)], align=True)
 VISIT = np.dtype([("node", np.int64), ("start", np.int64), ("stop", np.int64)])
 MEMO = np.dtype([("key", np.int64), ("feature", np.int64), ("threshold", np.float64)])
+
+
+# Importing a kernel from here also ties the importer's cache to the constants above.
+@inner_kernel
+def uncut_cost(n_log_n: np.ndarray, totals: np.ndarray, size: int) -> int:
+    """A node's entropy times its rows, in units: n log n − Σ over classes of n_c log n_c."""
+    cost = n_log_n[size]
+    for total in totals:
+        cost -= n_log_n[total]
+    return cost
 
 
 class Sorted(NamedTuple):
@@ -117,7 +129,7 @@ class Work(NamedTuple):
             np.zeros(rows + 1, TASK),
             np.zeros(rows + 1, VISIT),
             np.zeros(features, CANDIDATE),
-        )  # type: ignore[call-arg]
+        )
 
 
 class Memory(NamedTuple):
@@ -141,4 +153,4 @@ class Memory(NamedTuple):
             np.zeros((rows, features), CANDIDATE),
             *np.zeros((2, rows + 1), np.int64),
             np.zeros((rows + 1, 3), np.int64),
-        )  # type: ignore[call-arg]
+        )

@@ -3,10 +3,8 @@
 import math
 from typing import Any
 
-import numpy as np
-
-from fuzzysift.tree.growing import grow, hand_down, partition
-from fuzzysift.tree.layout import LEAF, Memory, Sorted, Work, inner_kernel
+from fuzzysift.tree.growing import hand_down, partition
+from fuzzysift.tree.layout import LEAF, Sorted, Work, inner_kernel
 from fuzzysift.tree.splits import count_classes
 
 CONFIDENCE = 0.25
@@ -91,11 +89,13 @@ def _simplify(data: Sorted, work: Work, node: Any) -> int:
 
 
 @inner_kernel
-def prune_locally(data: Sorted, work: Work, memory: Memory, held: int) -> None:
-    """Simplify each node after its children. A raised subtree is pruned again, without regrowth."""
+def prune_locally(data: Sorted, work: Work, depth: int, held: int) -> int:
+    """Work off the `depth` tasks on the stack, simplifying each node after its children.
+
+    A raised subtree is pruned again. If it must first be regrown below its test, which happens
+    only once, pause with its task on top. Return the number of tasks left.
+    """
     nodes, tasks = work.nodes, work.tasks
-    tasks[0].node, tasks[0].opened, tasks[0].raised = 0, False, False
-    depth = 1
     while depth:
         task = tasks[depth - 1]
         node = nodes[task.node]
@@ -117,9 +117,11 @@ def prune_locally(data: Sorted, work: Work, memory: Memory, held: int) -> None:
             depth -= 1
             continue
         share = (nodes[child].stop - nodes[child].start) / (node.stop - node.start)
-        if share < 0.95 and not task.raised:
-            grow(data, work, memory, task.node, np.bool_(True), held)
+        regrow = share < 0.95 and not task.raised
         task.opened, task.raised = False, True
+        if regrow:
+            break
+    return depth
 
 
 @inner_kernel

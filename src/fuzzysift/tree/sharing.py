@@ -7,7 +7,16 @@ and two passes over each feature for each class find the test for every row that
 
 import numpy as np
 
-from fuzzysift.tree.layout import LEAF, MISSING, NO_CUT, Memory, Sorted, Work, inner_kernel
+from fuzzysift.tree.layout import (
+    LEAF,
+    MISSING,
+    NO_CUT,
+    Memory,
+    Sorted,
+    Work,
+    inlined_kernel,
+    inner_kernel,
+)
 from fuzzysift.tree.splits import (
     choose_feature,
     count_classes,
@@ -18,7 +27,6 @@ from fuzzysift.tree.splits import (
     rate_features,
     rate_test,
     sort_places,
-    uncut_cost,
 )
 
 
@@ -170,7 +178,7 @@ def _remember_without_each(
         _remember(memory, name, feature, candidates[feature].threshold)
 
 
-@inner_kernel
+@inlined_kernel
 def find_test(
     data: Sorted, work: Work, memory: Memory, rows: np.ndarray, held: int, on_path: bool
 ) -> tuple[int, float]:
@@ -178,7 +186,7 @@ def find_test(
 
     `held` is the row left out of the training set, or −1 for none.
     """
-    key, memos = 0, memory.memos
+    key, memos = np.int64(0), memory.memos
     if held >= 0:
         for row in rows:
             key ^= memory.row_keys[row]

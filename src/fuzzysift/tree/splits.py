@@ -11,7 +11,16 @@ import numpy as np
 from numba import boolean
 from numba.extending import intrinsic
 
-from fuzzysift.tree.layout import LEAF, MISSING, NO_CUT, UNITS_PER_BIT, Sorted, Work, inner_kernel
+from fuzzysift.tree.layout import (
+    LEAF,
+    MISSING,
+    NO_CUT,
+    UNITS_PER_BIT,
+    Sorted,
+    Work,
+    inner_kernel,
+    uncut_cost,
+)
 
 LEAST_GAIN = 1e-4
 
@@ -60,14 +69,6 @@ def count_classes(y: np.ndarray, rows: np.ndarray, totals: np.ndarray) -> int:
     for total in totals:
         largest = max(largest, total)
     return len(rows) - largest
-
-
-@inner_kernel
-def uncut_cost(n_log_n: np.ndarray, totals: np.ndarray, size: int) -> int:
-    cost = n_log_n[size]
-    for total in totals:
-        cost -= n_log_n[total]
-    return cost
 
 
 @inner_kernel
