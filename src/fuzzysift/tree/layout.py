@@ -121,14 +121,19 @@ class Work(NamedTuple):
     def of(cls, data: Sorted) -> Self:
         rows, features = data.X.shape
         return cls(
-            np.zeros(rows + 1, NODE),
-            *np.zeros((4, rows + 1), np.uint32),
-            *np.zeros((2, rows // 64 + 1), np.int64),
-            *np.zeros((2, data.classes), np.int64),
-            np.zeros(rows + 1, np.int64),
-            np.zeros(rows + 1, TASK),
-            np.zeros(rows + 1, VISIT),
-            np.zeros(features, CANDIDATE),
+            nodes=np.zeros(rows + 1, NODE),
+            rows=np.zeros(rows + 1, np.uint32),
+            guests=np.zeros(rows + 1, np.uint32),
+            spare=np.zeros(rows + 1, np.uint32),
+            places=np.zeros(rows + 1, np.uint32),
+            bits=np.zeros(rows // 64 + 1, np.int64),
+            used_words=np.zeros(rows // 64**2 + 1, np.int64),
+            totals=np.zeros(data.classes, np.int64),
+            below=np.zeros(data.classes, np.int64),
+            queue=np.zeros(rows + 1, np.int64),
+            tasks=np.zeros(rows + 1, TASK),
+            visits=np.zeros(rows + 1, VISIT),
+            candidates=np.zeros(features, CANDIDATE),
         )
 
 
@@ -151,6 +156,7 @@ class Memory(NamedTuple):
             np.zeros(1 << slots.bit_length(), MEMO),
             np.zeros(1, np.int64),
             np.zeros((rows, features), CANDIDATE),
-            *np.zeros((2, rows + 1), np.int64),
+            np.zeros(rows + 1, np.int64),
+            np.zeros(rows + 1, np.int64),
             np.zeros((rows + 1, 3), np.int64),
         )

@@ -5,6 +5,8 @@ off the left-out row's path recur as they are. Nodes on the path recur with anot
 and two passes over each feature for each class find the test for every row that could be missing.
 """
 
+from typing import Any
+
 import numpy as np
 
 from fuzzysift.tree.layout import (
@@ -16,6 +18,7 @@ from fuzzysift.tree.layout import (
     Work,
     inlined_kernel,
     inner_kernel,
+    uncut_cost,
 )
 from fuzzysift.tree.splits import (
     choose_feature,
@@ -117,7 +120,7 @@ def _rate_levels_without_each(
     best = second = (NO_CUT, 0, 0)
     tries = 0
     for rating in (False, True):
-        start = np.int64(0)
+        start: Any = np.int64(0)
         while start < size:
             stop, change = isolate_level(data, work, feature, start, size)
             rows, alike, known = stop - start, 0, values[places[start]] != MISSING
