@@ -1,0 +1,187 @@
+"""A random forest that is grown only to measure out-of-bag permutation importance."""
+
+from typing import NamedTuple
+
+import numpy as np
+from joblib import effective_n_jobs
+
+from fuzzysift.compiled import kernel, thread_map
+from fuzzysift.selection.tree import (
+    LEAF,
+    STEPS,
+    Scratch,
+    Training,
+    Tree,
+    allocate,
+    borrowing_kernel,
+    draw,
+    grow,
+)
+
+# Losses are added up as whole multiples of 1 / RESOLUTION, so the order of trees cannot matter.
+RESOLUTION = 2**20
+
+
+class Importance(NamedTuple):
+    """By column: the trees' mean loss in accuracy, and that mean over its standard error."""
+
+    loss: np.ndarray
+    z_score: np.ndarray
+
+
+class Tally(NamedTuple):
+    draws: np.ndarray  # By unit
+    held_out: np.ndarray  # The rows out of the bag, in random order
+    shift: np.ndarray  # By column: how far along `held_out` a row finds its permuted value
+    diverted: np.ndarray  # By column: the last row that it sent another way
+    lost: np.ndarray  # By column, for one tree
+    sums: np.ndarray
+    squares: np.ndarray
+
+
+@kernel
+def to_steps(places: np.ndarray, features: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """Variables × rows: ⌈STEPS × membership⌉, from the features × rows positions."""
+    steps = np.zeros((len(features), places.shape[1]), dtype=np.uint8)
+    for variable in range(len(features)):
+        for row in range(places.shape[1]):
+            degree = 1.0 - abs(places[features[variable], row] - numbers[variable])
+            steps[variable, row] = np.ceil(STEPS * degree) if degree > 0 else 0.0
+    return steps
+
+
+def permutation_importance(
+    steps: np.ndarray,
+    labels: np.ndarray,
+    seeds: np.ndarray,
+    *,
+    units: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
+    max_depth: int | None = None,
+    n_jobs: int | None = None,
+) -> Importance:
+    """Grow a tree for each seed, on a bootstrap sample of units, trying √columns at each split."""
+    columns, rows = steps.shape
+    data = Training(
+        steps,
+        *_index_nonzero(steps),
+        labels.astype(np.uint32),
+        np.ones(rows, dtype=np.int64) if weights is None else weights.astype(np.int64),
+        np.arange(rows) if units is None else np.unique(units, return_inverse=True)[1],
+        int(np.sqrt(columns)),
+        max_depth or rows,
+    )
+
+    def measure(share: np.ndarray) -> np.ndarray:
+        tally = Tally(
+            np.zeros(data.units.max() + 1, dtype=np.int64),
+            np.zeros(rows, dtype=np.uint32),
+            *np.zeros((5, columns), dtype=np.int64),
+        )
+        _measure_trees(data, *allocate(columns, rows, labels.max() + 1), tally, share)
+        return np.array([tally.sums, tally.squares])
+
+    shares = np.array_split(seeds.astype(np.uint64), effective_n_jobs(n_jobs))
+    mean, mean_square = np.sum(thread_map(measure, shares, n_jobs), axis=0) / len(seeds)
+    error = np.sqrt(np.maximum(mean_square - mean**2, 0) / len(seeds))
+    return Importance(mean / RESOLUTION, mean / np.maximum(error, 1.0))
+
+
+def _index_nonzero(steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    starts = np.r_[0, np.cumsum(np.count_nonzero(steps, axis=1))]
+    nonzero = np.empty(starts[-1] + 1, dtype=np.uint32)
+    _list_nonzero(steps, nonzero)
+    return starts, nonzero
+
+
+@borrowing_kernel
+def _list_nonzero(steps: np.ndarray, nonzero: np.ndarray) -> None:
+    count = 0
+    for column in range(steps.shape[0]):
+        for row in range(steps.shape[1]):
+            nonzero[count] = row
+            count += steps[column, row] > 0
+
+
+@borrowing_kernel
+def _bootstrap(data: Training, work: Scratch, tally: Tally) -> int:
+    """Draw units with replacement, and sort rows into the bag or out. Return the number in it."""
+    for unit in range(len(tally.draws)):
+        tally.draws[unit] = 0
+    for _ in range(len(tally.draws)):
+        tally.draws[draw(work.random, len(tally.draws))] += 1
+    sampled = 0
+    for row in range(len(data.labels)):
+        work.weights[row] = data.weights[row] * tally.draws[data.units[row]]
+        work.node_of[row] = -1
+        work.rows[sampled] = tally.held_out[row - sampled] = row
+        sampled += work.weights[row] > 0
+    for place in range(1, len(data.labels) - sampled):
+        other = draw(work.random, place + 1)
+        tally.held_out[place], tally.held_out[other] = tally.held_out[other], tally.held_out[place]
+    return sampled
+
+
+@borrowing_kernel
+def _predict(steps: np.ndarray, tree: Tree, node: int, row: int, swapped: int, donor: int) -> int:
+    """The label that `row` reaches from `node`, with the donor's value in column `swapped`."""
+    while tree.column[np.uint64(node)] != LEAF:
+        at = np.uint64(node)
+        source = donor if tree.column[at] == swapped else row
+        step = steps[np.uint64(tree.column[at]), np.uint64(source)]
+        node = tree.child[at] + (step > tree.threshold[at])
+    return tree.label[node]
+
+
+@borrowing_kernel
+def _count_losses(data: Training, tree: Tree, tally: Tally, held_out: int) -> int:
+    """By column, the weight of right answers that permuting it loses. Return the total weight.
+
+    Only a column on a row's path can change its answer, and only from the first node where the
+    permuted value turns the other way.
+    """
+    total = 0
+    for place in range(held_out):
+        row = np.int64(tally.held_out[place])
+        label, weight = data.labels[row], data.weights[row]
+        total += weight
+        node = np.int64(0)
+        right = np.int64(_predict(data.steps, tree, node, row, np.int64(LEAF), row) == label)
+        while tree.column[np.uint64(node)] != LEAF:
+            at = np.uint64(node)
+            column = np.uint64(tree.column[at])
+            other = place + tally.shift[column]
+            donor = tally.held_out[np.uint64(other - held_out * (other >= held_out))]
+            turn = data.steps[column, np.uint64(row)] > tree.threshold[at]
+            swapped_turn = data.steps[column, donor] > tree.threshold[at]
+            if swapped_turn != turn and tally.diverted[column] != row:
+                tally.diverted[column] = row
+                branch = tree.child[at] + swapped_turn
+                answer = _predict(data.steps, tree, branch, row, tree.column[at], np.int64(donor))
+                tally.lost[column] += weight * (right - (answer == label))
+            node = tree.child[at] + turn
+    return total
+
+
+@borrowing_kernel
+def _measure_trees(
+    data: Training, tree: Tree, work: Scratch, tally: Tally, seeds: np.ndarray
+) -> None:
+    """Add each tree's losses in out-of-bag accuracy, and their squares, to the tally."""
+    for seed in seeds:
+        work.random[0] = seed
+        sampled = _bootstrap(data, work, tally)
+        held_out = len(data.labels) - sampled
+        nodes = grow(data, tree, work, sampled)
+        for node in range(nodes):
+            if tree.column[node] != LEAF:
+                tally.shift[tree.column[node]] = draw(work.random, held_out)
+                tally.diverted[tree.column[node]] = -1
+        total = _count_losses(data, tree, tally, held_out)
+        for node in range(nodes):
+            column = tree.column[node]
+            if column != LEAF:
+                loss = round(tally.lost[column] * (RESOLUTION / max(total, 1)))
+                tally.lost[column] = 0
+                tally.sums[column] += loss
+                tally.squares[column] += loss * loss

@@ -1,0 +1,102 @@
+"""The default method: Boruta with matched shadows, beside a permutation test of each range.
+
+The test finds ranges that matter alone. The forest finds variables that matter only together
+with others. Each gets half of alpha.
+"""
+
+from math import ceil
+
+import numpy as np
+import pandas as pd
+
+from fuzzysift.selection.chance import Chance, measure_chance
+from fuzzysift.selection.edges import refine
+from fuzzysift.selection.ranges import describe, favoured, span
+from fuzzysift.selection.sample import Sample
+from fuzzysift.selection.settings import Settings
+from fuzzysift.selection.shadows import play_rounds
+from fuzzysift.selection.variables import blocks
+
+FEWEST_DRAWS, MOST_DRAWS = 500, 10_000
+# Ranges that favour one class and together hold more than this share of the rows are the
+# background that the others stand out from.
+BACKGROUND = 0.6
+
+
+def judge_matched(
+    settings: Settings, variables: pd.DataFrame, places: np.ndarray, sample: Sample
+) -> pd.DataFrame:
+    rng, level = settings.generator(), settings.alpha / 2
+    fewest = max(FEWEST_DRAWS, ceil(10 / level))
+    chance = measure_chance(sample, fewest, MOST_DRAWS, rng, settings.n_jobs)
+    runs = np.zeros(len(variables), dtype=np.int64)
+    p_values = np.ones(len(variables))
+    alone = np.zeros(len(variables), dtype=bool)
+    settled = np.zeros(len(variables), dtype=bool)
+    starts, level_sets = variables["start"].to_numpy(), variables["levels"].to_numpy()
+    for column, block in enumerate(blocks(variables)):
+        if block.stop - block.start > 1:
+            if sample.bins.ordered[column]:
+                pieces = np.searchsorted(starts[block][1:], sample.matrix[:, column], side="right")
+            else:
+                pieces = np.nan_to_num(places[column]).astype(np.int64)
+            weights = _weigh_pieces(sample, column, pieces, len(level_sets[block]))
+            ordered = sample.bins.ordered[column]
+            runs[block], p_values[block], alone[block] = _test_runs(
+                chance, column, weights, ordered, level
+            )
+            settled[block] = alone[block].any()
+
+    # A variable's p-value in the forest is (1 + misses) / (1 + rounds).
+    misses_allowed = int(level * (1 + settings.max_rounds)) - 1
+    rounds = play_rounds(settings, variables, places, sample, ~settled, misses_allowed, rng)
+    together = ~settled & (settings.max_rounds - rounds.hits <= misses_allowed)
+    verdicts = rounds.summary(variables)
+    promising = ~settled & (verdicts["importance"] > verdicts["shadow"]).to_numpy()
+    kept = alone | together
+    return verdicts.assign(
+        kept=kept,
+        decision=np.select([kept, promising], ["confirmed", "tentative_dropped"], "rejected"),
+        evidence=np.select([alone, together], ["range", "forest"], ""),
+        run=runs,
+        p_value=np.minimum(1.0, 2 * p_values),
+    )
+
+
+def _weigh_pieces(sample: Sample, column: int, pieces: np.ndarray, count: int) -> np.ndarray:
+    """Pieces × classes."""
+    classes, present = len(sample.classes), ~np.isnan(sample.matrix[:, column])
+    cells = pieces * classes + sample.labels
+    return np.bincount(cells, sample.units.weights * present, count * classes).reshape(count, -1)
+
+
+def _test_runs(
+    chance: Chance, column: int, weights: np.ndarray, ordered: bool, level: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Merge neighbours that favour the same class. By piece: its run, p-value and verdict."""
+    overall = weights.sum(axis=0)
+    favours = favoured(weights, overall)
+    runs = np.cumsum(np.diff(favours, prepend=favours[0]) != 0) if ordered else favours
+    p_values = np.ones(len(runs))
+    if chance.least_p[column] < 1:
+        for run in np.unique(runs):
+            cuts = 2 if ordered and 0 < run < runs[-1] else 1
+            inside = weights[runs == run].sum(axis=0)
+            p_values[runs == run] = chance.p_value(column, inside, overall, cuts)
+    significant = p_values <= level
+    background = np.bincount(favours, weights.sum(axis=1))[favours] > BACKGROUND * overall.sum()
+    stand_out = significant & ~background
+    return runs, p_values, stand_out if stand_out.any() else significant
+
+
+def matched_ranges(variables: pd.DataFrame, verdicts: pd.DataFrame, sample: Sample) -> pd.DataFrame:
+    """One range for each run of kept variables, with its edges placed between single values."""
+    pieces = np.bincount(variables["column"])
+    judged = variables.join(verdicts[["run", "p_value", "evidence"]])[verdicts["kept"].to_numpy()]
+    ranges, p_values, evidence = [], [], []
+    for (column, _), members in judged.groupby(["column", "run"]):
+        found = span(members, pieces[column], "start", "stop")
+        ranges.append(found)
+        p_values.append(members["p_value"].iat[0])
+        evidence.append(members["evidence"].iat[0])
+    return describe(refine(ranges, variables, sample), sample, True, p_values, evidence)
