@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 # Imported on first use, so that the command line and the Snakefile start without scikit-learn.
-_HOMES = {
+HOMES = {
     "C50Classifier": "tree.classifier",
     "DiscernibilityDiscretizer": "selection.discretizer",
     "ElbowPCA": "transform.pca",
@@ -17,13 +17,13 @@ _HOMES = {
     "load_model": "model",
     "save_model": "model",
 }
-__all__ = list(_HOMES)
+__all__ = list(HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -1,0 +1,186 @@
+import sys
+from operator import attrgetter
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from fuzzysift.errors import Refusal
+from fuzzysift.evaluation.names import CLASSIFIERS, OWN_CLASSIFIERS, follows_paper
+from fuzzysift.settings import check_config
+from fuzzysift.stages.launch import launch
+from fuzzysift.stages.plan import method_settings, plan_entries, stage
+from fuzzysift.stages.publish import is_published
+from fuzzysift.stages.resources import memory_mb, minutes, thread_count
+
+DATA = "data/{target}/{dataset}"
+LOGS = "data/logs/{target}/{dataset}"
+TRANSFORMS = [method for method in OWN_CLASSIFIERS if method != "f1_boost"]
+BASELINES = [method for method in CLASSIFIERS if method not in OWN_CLASSIFIERS]
+CURVES = ["f1", "f1_paper", "f1_literal_waived"]
+FAILURES = []
+# The system frees this lock when a run is killed. Snakemake's own would be left behind.
+RUN_LOCK = FileLock(".snakemake/fuzzysift.lock", blocking=False, thread_local=False)
+
+
+def stop(message):
+    sys.exit(f"fuzzysift: {message}")
+
+
+try:
+    CONFIG = check_config(config)
+    ENTRIES = plan_entries(CONFIG, Path(workflow.workdir_init))
+except Refusal as refusal:
+    stop(refusal)
+
+# A report that was deleted, damaged or replaced by the other target's is published again.
+if workflow.is_main_process:
+    for target in ENTRIES:
+        if not is_published(target):
+            Path(f"data/{target}/published.parquet").unlink(missing_ok=True)
+
+
+wildcard_constraints:
+    target="default|paper",
+    dataset="[a-z0-9_-]+",
+    method="[a-z0-9_]+",
+    variant="default|paper",
+    selector="ffs|ffs_paper",
+
+
+onstart:
+    try:
+        RUN_LOCK.acquire()
+    except Timeout:
+        stop("Another run is using this folder. Wait for it to end, then run the same command.")
+
+
+onerror:
+    for failure in dict.fromkeys(FAILURES):
+        for line in failure.splitlines():
+            print(f"fuzzysift: {line}", file=sys.stderr)
+
+
+def run_stage(*job):
+    try:
+        launch(*job)
+    except Refusal as refusal:
+        FAILURES.append(str(refusal))
+        raise WorkflowError(str(refusal)) from None
+
+
+def entry(wildcards):
+    return ENTRIES[wildcards.target][wildcards.dataset]
+
+
+def setting(path):
+    """One value of a dataset's settings. A job reruns only when a value that it takes changes."""
+    return lambda wildcards: attrgetter(path)(entry(wildcards).study)
+
+
+def settings_of(method):
+    """One method's settings. The name may be a wildcard in braces."""
+    return lambda wildcards: method_settings(entry(wildcards).study, method.format(**wildcards))
+
+
+def method_stage(function):
+    return lambda wildcards: stage(function, wildcards.method)
+
+
+def table_options(wildcards):
+    options = entry(wildcards).options
+    return options and options.model_dump(mode="json")
+
+
+def table(*more):
+    """The cleaned table's artifacts, and any others in the dataset's folder."""
+    return {name: f"{DATA}/{name}.parquet" for name in ("features", "published", "rows", *more)}
+
+
+def raw_files(wildcards):
+    return [] if entry(wildcards).options else f"data/raw/{wildcards.dataset}.parquet"
+
+
+def scores_for(wildcards):
+    variant = "paper" if follows_paper(wildcards.method) else "default"
+    return f"{DATA}/pca/{variant}/scores.parquet"
+
+
+def all_predictions(wildcards):
+    return [f"{DATA}/predictions/{method}.parquet" for method in entry(wildcards).protocols]
+
+
+def published_seeds(wildcards):
+    return 0 if entry(wildcards).options else entry(wildcards).study.published.seeds
+
+
+def published_only(path, otherwise):
+    """A setting that matters to the papers' variants alone."""
+    return lambda wildcards: (
+        setting(path)(wildcards) if {"paper", "ffs_paper"} & set(wildcards[2:]) else otherwise
+    )
+
+
+def chain_seeds(wildcards):
+    count = published_only("published.seeds", 1)(wildcards)
+    return [entry(wildcards).study.seed + number for number in range(count)]
+
+
+def in_folder(inputs, wildcards):
+    """Snakemake does not fill in the wildcards of inputs that are unpacked."""
+    return {
+        name: expand(paths, **wildcards) if isinstance(paths, list) else paths.format(**wildcards)
+        for name, paths in inputs.items()
+    }
+
+
+def section_inputs(wildcards):
+    this = entry(wildcards)
+    inputs = table("splits", "scores", "metrics", "explanation")
+    inputs["predictions"] = f"{DATA}/predictions/f1_boost.parquet"
+    inputs["scree"] = f"{DATA}/pca/default/scree.parquet"
+    inputs["fold_ranges"] = f"{DATA}/ffs/fold_ranges.parquet"
+    inputs["curves"] = [f"{DATA}/curves/{m}.parquet" for m in CURVES if m in this.protocols]
+    inputs["selection"] = selection_scores(this, DATA)
+    for name in ("variables", "verdicts", "binary", "ranges"):
+        inputs[name] = f"{DATA}/ffs/{name}.parquet"
+    return in_folder(inputs, wildcards)
+
+
+def selection_scores(this, folder):
+    paths = [f"{folder}/{selector}/fold_scores.parquet" for selector in this.selectors]
+    if "ffs_paper" in this.selectors:
+        paths.append(f"{folder}/ffs_paper/sweep.parquet")
+    return paths + [f"{folder}/borutapy.parquet"] * this.study.borutapy
+
+
+def of_each(target, name):
+    return [f"data/{target}/{dataset}/{name}.parquet" for dataset in ENTRIES[target]]
+
+
+def summary_inputs(target):
+    if not ENTRIES[target]:
+        stop("Nothing to study: the config names no datasets and no tables.")
+    return {
+        name: of_each(target, name)
+        for name in ("section", "model", "scores", "metrics", "selection", "found")
+    }
+
+
+def paper_inputs(wildcards):
+    inputs = summary_inputs("paper") | {"leaks": of_each("paper", "leaks")}
+    inputs["scree"] = of_each("paper", "pca/paper/scree")
+    for name in ("variables", "verdicts", "binary"):
+        inputs[name] = f"data/paper/sonar/ffs_paper/{name}.parquet"
+    return inputs | {name: f"data/paper/sonar/{name}.parquet" for name in table()}
+
+
+def threads_for_table(wildcards):
+    return thread_count(entry(wildcards).cells)
+
+
+def memory_for_table(wildcards, attempt):
+    return attempt * memory_mb(entry(wildcards).cells)
+
+
+def time_for(weight):
+    """Run time in minutes for a light (1) or heavy (10) rule."""
+    return lambda wildcards, attempt: attempt * minutes(entry(wildcards).cells, weight)

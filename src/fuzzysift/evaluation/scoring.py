@@ -1,0 +1,103 @@
+"""From predictions to scores: per split, pooled per protocol, and compared between methods."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fuzzysift.evaluation.metrics import confusion, label_scores, log_loss
+from fuzzysift.evaluation.names import LEAK_FREE
+from fuzzysift.evaluation.statistics import Interval, proportion_interval, resampled_interval
+
+MEASURES = ["accuracy", "precision", "recall", "f1"]
+POSITIVE_MEASURES = ["sensitivity", "specificity", "ppv", "f1_positive"]
+METRIC_COLUMNS = [
+    *("method", "protocol", *MEASURES, "accuracy_low", "accuracy_high", "accuracy_sd"),
+    *("mcc", "log_loss", "sensitivity", "specificity", *(f"train_{name}" for name in MEASURES)),
+    *("n_nodes", "n_components", "splits", "cpu_seconds", "note", "failure"),
+]
+SUBSET_KEYS = ["selector", "protocol", "method", "setting", "scorer"]
+
+
+def probabilities_of(predictions: pd.DataFrame) -> np.ndarray:
+    """Rows × classes, with no columns for a method that gives labels only."""
+    return predictions.filter(regex=r"^p\d+$").to_numpy()
+
+
+def _score(predictions: pd.DataFrame, codes: np.ndarray, positive: int | None) -> dict[str, float]:
+    truth = codes[predictions["row"]]
+    counts = confusion(truth, predictions["predicted"].to_numpy(), codes.max() + 1)
+    scores = label_scores(counts, positive)
+    if (probabilities := probabilities_of(predictions)).size:
+        scores["log_loss"] = log_loss(truth, probabilities)
+    return scores
+
+
+def score_splits(
+    records: pd.DataFrame, predictions: pd.DataFrame, codes: np.ndarray, positive: int | None
+) -> pd.DataFrame:
+    """One row of scores per split and phase. A failed split keeps its rows, without scores."""
+    keys = ["protocol", "split", "phase"]
+    trials = records.merge(pd.DataFrame({"phase": ["test", "train"]}), how="cross")
+    if predictions.empty:
+        return trials.assign(accuracy=np.nan)
+    scores = [
+        dict(zip(keys, key, strict=True)) | _score(part, codes, positive)
+        for key, part in predictions.groupby(keys)
+    ]
+    return trials.merge(pd.DataFrame(scores), on=keys, how="left")
+
+
+def pool_splits(
+    scores: pd.DataFrame,
+    predictions: pd.DataFrame,
+    codes: np.ndarray,
+    positive: int | None,
+    units: np.ndarray,
+) -> pd.DataFrame:
+    """One method's scores per protocol, over all splits' predictions together.
+
+    Pooling keeps a rare class in the averages although most folds lack it. A method that fails
+    on any split gets no score, since the splits that are left may be the easy ones.
+    """
+    pooled = []
+    for protocol, trials in scores[scores["phase"] == "test"].groupby("protocol"):
+        failures = trials["failure"][trials["failure"] != ""]
+        row: dict[str, Any] = {"method": trials["method"].iloc[0], "protocol": protocol}
+        row |= {"splits": len(trials), "note": trials["note"].iloc[0], "failure": ""}
+        if len(failures):
+            row["failure"] = f"On {len(failures)} of {len(trials)} splits: {failures.iloc[0]}"
+        else:
+            mine = predictions[predictions["protocol"] == protocol]
+            test, train = (mine[mine["phase"] == phase] for phase in ("test", "train"))
+            row |= _score(test, codes, positive)
+            row |= {f"train_{name}": s for name, s in _score(train, codes, positive).items()}
+            row |= trials[["cpu_seconds", "n_nodes", "n_components"]].astype(float).mean().to_dict()
+            row["accuracy_sd"] = trials["accuracy"].std()
+            if protocol == LEAK_FREE:
+                right = (test["predicted"] == codes[test["row"]]).groupby(test["row"]).mean()
+                interval = proportion_interval(right, units[right.index])
+                row |= {"accuracy_low": interval.low, "accuracy_high": interval.high}
+        pooled.append(row)
+    return pd.DataFrame(pooled, columns=METRIC_COLUMNS)
+
+
+def pool_subsets(selection: pd.DataFrame) -> pd.DataFrame:
+    """Each subset's mean scores over folds or seeds, and their spread."""
+    measures = ["features", "objects", "accuracy", "mcc", *POSITIVE_MEASURES]
+    table = selection.reindex(columns=[*SUBSET_KEYS, *measures, "rows", "note"])
+    # Folds differ in size, so their accuracies count by rows. Seeds count alike.
+    table["rows"] = table["rows"].where((table["protocol"] == LEAK_FREE) | table["rows"].isna(), 1)
+    runs = table.assign(right=table["accuracy"] * table["rows"]).groupby(SUBSET_KEYS, sort=False)
+    pooled = runs[measures].mean().assign(accuracy=runs["right"].sum() / runs["rows"].sum())
+    spread = runs[measures].std().add_suffix("_sd")
+    return pooled.join(spread).assign(note=runs["note"].first()).reset_index()
+
+
+def fold_difference(first: pd.DataFrame, second: pd.DataFrame, folds: int | None) -> Interval:
+    """The paired difference in accuracy between two methods' scores on the same splits.
+
+    Without `folds`, the splits are independent seeds.
+    """
+    one, other = (scores.set_index("split")["accuracy"] for scores in (first, second))
+    return resampled_interval(one - other, test_share=1 / folds if folds else 0)

@@ -1,0 +1,76 @@
+"""Training and test rows under each protocol."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fuzzysift.columns import code_levels, find_levels
+from fuzzysift.errors import Refusal
+from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED
+from fuzzysift.folds import assign_folds, duplicate_sets, independent_units
+
+PUBLISHED_TEST_SHARE = 0.2
+# Test sets this large already give narrow intervals, and more fits would only cost time.
+ROWS_FOR_ONE_REPEAT = 20_000
+ROWS_FOR_ONE_FOLD = 200_000
+
+
+class Split(NamedTuple):
+    protocol: str
+    number: int
+    train: np.ndarray  # Row positions.
+    test: np.ndarray
+
+
+def as_matrix(features: pd.DataFrame) -> np.ndarray:
+    """The features as floats, to compare rows with each other."""
+    return np.asarray(code_levels(features, find_levels(features)), dtype=float)
+
+
+def find_units(features: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
+    """Number the sets of rows that share a group or are duplicates."""
+    return independent_units(as_matrix(features), groups)
+
+
+def ambiguous_rows(features: pd.DataFrame, labels: pd.Series) -> np.ndarray:
+    """True where another row has the same features and another label."""
+    copies = duplicate_sets(as_matrix(features))
+    return (labels.groupby(copies).transform("nunique") > 1).to_numpy()
+
+
+def leak_free_splits(
+    labels: pd.Series, units: np.ndarray, folds: int, repeats: int, seed: int
+) -> list[Split]:
+    """Repeated stratified folds that never part a unit. Five folds are five 80/20 splits."""
+    if units.max() + 1 < folds:
+        raise Refusal(
+            f"Only {units.max() + 1} groups or distinct rows are left for {folds} folds. "
+            "Lower `folds`, or bring more data."
+        )
+    codes = pd.factorize(labels, sort=True)[0]
+    splits: list[Split] = []
+    for repeat in range(repeats if len(labels) <= ROWS_FOR_ONE_REPEAT else 1):
+        fold_of_row = assign_folds(codes, units, folds, np.random.default_rng([seed, repeat]))
+        for fold in range(folds if len(labels) <= ROWS_FOR_ONE_FOLD else 1):
+            test = fold_of_row == fold
+            splits.append(
+                Split(LEAK_FREE, len(splits), np.flatnonzero(~test), np.flatnonzero(test))
+            )
+    return splits
+
+
+def published_splits(
+    features: pd.DataFrame, labels: pd.Series, given_test: np.ndarray | None, seeds: int, seed: int
+) -> list[Split]:
+    """Paper 1's protocol: drop ambiguous rows, then split 80/20 at random or as the data came."""
+    kept = np.flatnonzero(~ambiguous_rows(features, labels))
+    splits = []
+    for number in range(seeds if len(labels) <= ROWS_FOR_ONE_REPEAT else min(seeds, 2)):
+        if given_test is None:
+            order = np.random.default_rng([seed, number]).permutation(len(kept))
+            test = order < round(PUBLISHED_TEST_SHARE * len(kept))
+        else:
+            test = given_test[kept]
+        splits.append(Split(PUBLISHED, number, kept[~test], kept[test]))
+    return splits

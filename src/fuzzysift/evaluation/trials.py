@@ -1,0 +1,66 @@
+"""Fitting one classifier on one split."""
+
+import time
+import warnings
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+
+from fuzzysift.evaluation.methods import fit_with_groups
+from fuzzysift.evaluation.splits import Split
+
+TRAINING_ROWS_SCORED = 5_000
+WARM_UP_ROWS = 200
+
+
+def thinned(rows: np.ndarray, most: int) -> np.ndarray:
+    """A fixed random choice of at most `most` of the rows, in their order."""
+    if len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
+def warm_up(model: Any, X: pd.DataFrame, codes: np.ndarray, split: Split) -> None:
+    """Fit on a few rows, so that compiling or loading kernels does not count as CPU time."""
+    rows = thinned(split.train, WARM_UP_ROWS)
+    with suppress(ValueError), warnings.catch_warnings(action="ignore"):
+        clone(model).fit(X.iloc[rows], codes[rows]).predict(X.iloc[rows])
+
+
+def run_trial(
+    model: Any, X: pd.DataFrame, codes: np.ndarray, units: np.ndarray, split: Split
+) -> tuple[dict[str, Any], pd.DataFrame]:
+    """Return a record of the fit, and predictions for the test rows and for training rows.
+
+    A model that refuses the data gives its reason in the record, and no predictions.
+    """
+    record = {"protocol": split.protocol, "split": split.number, "failure": "", "note": ""}
+    start = time.process_time()
+    try:
+        # The paper's network stops at 100 epochs whether or not it has converged.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            fit_with_groups(model, X.iloc[split.train], codes[split.train], units[split.train])
+        test = _predictions(model, X, split.test, codes.max() + 1).assign(phase="test")
+    except ValueError as error:
+        return record | {"failure": " ".join(str(error).split())}, pd.DataFrame()
+    record["cpu_seconds"] = time.process_time() - start
+    record["note"] = getattr(model, "note_", "")
+    record["n_nodes"] = getattr(model, "n_nodes_", np.nan)
+    record["n_components"] = getattr(model, "n_components_", np.nan)
+    seen = thinned(split.train, TRAINING_ROWS_SCORED)
+    train = _predictions(model, X, seen, codes.max() + 1).assign(phase="train")
+    return record, pd.concat([train, test]).assign(protocol=split.protocol, split=split.number)
+
+
+def _predictions(model: Any, X: pd.DataFrame, rows: np.ndarray, classes: int) -> pd.DataFrame:
+    predictions = pd.DataFrame({"row": rows, "predicted": model.predict(X.iloc[rows])})
+    if not hasattr(model, "predict_proba"):
+        return predictions
+    # A class with one row is missing from one training set.
+    probabilities = np.zeros((len(rows), classes), dtype=np.float32)
+    probabilities[:, model.classes_] = model.predict_proba(X.iloc[rows])
+    return predictions.join(pd.DataFrame(probabilities).add_prefix("p"))

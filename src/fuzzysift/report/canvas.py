@@ -1,0 +1,77 @@
+"""The look that all figures share."""
+
+import io
+import warnings
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+Arguments = ParamSpec("Arguments")
+
+# Okabe and Ito's colours, which people with any common colour blindness can tell apart.
+BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, BLACK = COLOURS = (
+    "#0072b2",
+    "#d55e00",
+    "#009e73",
+    "#cc79a7",
+    "#e69f00",
+    "#56b4e9",
+    "#000000",
+)
+GREY = "#7f7f7f"
+DASHES = ("-", "--", ":", "-.")
+STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "lines.markersize": 3.5,
+    "lines.linewidth": 1.4,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "fuzzysift",  # The same figure gives the same bytes.
+    "text.parse_math": False,  # A name such as $x$ stays as typed.
+}
+
+
+def drawing(draw: Callable[Concatenate[Axes, Arguments], None]) -> Callable[Arguments, str]:
+    """Turn a function that draws on axes into one that returns an SVG."""
+
+    @wraps(draw)
+    def render(*args: Arguments.args, **kwargs: Arguments.kwargs) -> str:
+        with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph")  # The viewer's fonts draw the text.
+            figure = Figure(figsize=(4.4, 3.2), layout="constrained")
+            draw(figure.subplots(), *args, **kwargs)
+            svg = io.StringIO()
+            figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+        return svg.getvalue()
+
+    return render
+
+
+def line_style(number: int) -> dict[str, Any]:
+    dashes = DASHES[number // len(COLOURS) % len(DASHES)]
+    return {"color": COLOURS[number % len(COLOURS)], "linestyle": dashes}
+
+
+def legend(axes: Axes, entries: dict[str, Any], columns: int = 3) -> None:
+    """Put the legend under the plot, where it covers nothing."""
+    labels = [short(label, 60 // columns) for label in entries]
+    axes.figure.legend(entries.values(), labels, loc="outside lower center", ncols=columns)
+
+
+def short(text: object, most: int = 40) -> str:
+    """A label on one line that leaves room for the plot. SVG cannot hold control characters."""
+    line = "".join(sign if sign.isprintable() else " " for sign in str(text))
+    return line if len(line) <= most else f"{line[: most // 2]}…{line[1 - most // 2 :]}"
+
+
+def heat_map(axes: Axes, values: Any, **options: Any) -> Any:
+    """One pixel per cell, so that a large table stays a small file."""
+    return axes.imshow(values, aspect="auto", interpolation="none", **options)

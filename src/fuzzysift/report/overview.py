@@ -1,0 +1,161 @@
+"""What was found across datasets."""
+
+import numpy as np
+import pandas as pd
+
+from fuzzysift.evaluation.comparison import Comparison
+from fuzzysift.evaluation.names import LEAK_FREE, OWN_CLASSIFIERS, PUBLISHED, TITLES
+from fuzzysift.evaluation.statistics import friedman
+from fuzzysift.evaluation.subsets import CHOSEN
+from fuzzysift.report import overview_figures as draw
+from fuzzysift.report import wording
+from fuzzysift.report.document import Block, Figure, Figures, Heading, Table, Text
+from fuzzysift.report.results import pick
+from fuzzysift.report.run import Run
+
+MODEL = "f1_boost"
+
+
+def independent_metrics(run: Run) -> pd.DataFrame:
+    """SPECTF's two versions are one dataset, and count once."""
+    twice = {"spectf", "spectf349"} <= set(run.sections)
+    return run.metrics[run.metrics["dataset"] != "spectf349"] if twice else run.metrics
+
+
+def ranking_finding(run: Run) -> str:
+    comparison = Comparison(independent_metrics(run))
+    means, ranks = comparison.filled.mean(), comparison.ranks()
+    text = (
+        f"Leak-free, over {wording.count(len(comparison.filled), 'dataset')}, F¹ boosting has a "
+        f"mean accuracy of {means[MODEL]:.1%}, and place {ranks.rank(method='min')[MODEL]:.0f} of "
+        f"{len(ranks)} by mean rank."
+    )
+    peers = means.drop(list(OWN_CLASSIFIERS), errors="ignore")
+    if peers.empty:
+        return text
+    peer = str(peers.idxmax())
+    lead = comparison.lead(MODEL, peer)
+    verdict = "a win" if lead.low > 0 else "a loss" if lead.high < 0 else "no clear difference"
+    return (
+        f"{text} Against the best baseline, {TITLES[peer]}, that is {wording.points(lead)} points "
+        f"with its 95% interval: {verdict}."
+    )
+
+
+def overview_findings(run: Run) -> list[str]:
+    findings = [ranking_finding(run)]
+    with_ranges = run.ranges["dataset"].nunique()
+    findings.append(
+        f"Relevant ranges were found in {with_ranges} of {len(run.sections)} datasets: "
+        f"{wording.count(len(run.ranges), 'range')} in all, each with a p-value adjusted for the "
+        "search."
+    )
+    literal, repaired = (
+        pick(run.metrics, method=m, protocol=PUBLISHED) for m in ("f1_literal", "f1_paper")
+    )
+    if len(literal) and len(repaired):
+        findings.append(
+            "Paper 1's algorithm, as printed, gives no model on "
+            f"{(literal['failure'] != '').sum()} of {len(literal)} datasets. With the smallest "
+            f"repair it scores on {repaired['accuracy'].count()}: on average "
+            f"{repaired['train_accuracy'].mean():.1%} on training rows and "
+            f"{repaired['accuracy'].mean():.1%} on test rows."
+        )
+    ffs = pick(run.subsets, selector="ffs_paper", method="ffs", scorer="c50", setting=CHOSEN)
+    ffs = ffs.pivot(index="dataset", columns="protocol", values="accuracy").dropna()
+    if len(ffs):
+        findings.append(
+            f"Paper 2's feature selection averages {ffs[PUBLISHED].mean():.1%} over "
+            f"{wording.count(len(ffs), 'dataset')} when it sees the test rows, as published, and "
+            f"{ffs[LEAK_FREE].mean():.1%} when it does not."
+        )
+    return findings
+
+
+def dataset_table(run: Run) -> Table:
+    rows = []
+    for name, section in run.sections.items():
+        metrics = pick(run.metrics, dataset=name, protocol=LEAK_FREE).set_index("method")
+        model, others = metrics.loc[MODEL], metrics["accuracy"].drop(MODEL).dropna()
+        relevant = pick(run.ranges, dataset=name)["feature"].nunique()
+        rows.append(
+            {
+                "Dataset": run.title(name),
+                "Rows": section["rows"],
+                "Relevant features": f"{relevant} of {section['features']}",
+                "Commonest class": model["majority_rate"],
+                "F¹ boosting": model["accuracy"],
+                "95% interval": model["failure"]
+                or f"{model['accuracy_low']:.3f} to {model['accuracy_high']:.3f}",
+                "Best other": others.max(),
+                "Which": TITLES[str(others.idxmax())] if len(others) else "",
+            }
+        )
+    return Table("overview", "Leak-free test accuracy per dataset.", pd.DataFrame(rows), len(rows))
+
+
+def comparison_blocks(run: Run) -> list[Block]:
+    comparison = Comparison(independent_metrics(run))
+    ranks, test = comparison.ranks(), friedman(comparison.accuracy)
+    leads = {method: comparison.lead(MODEL, method) for method in ranks.index if method != MODEL}
+    seconds = np.exp(np.log(comparison.matrix("cpu_seconds").clip(lower=1e-4)).mean(skipna=False))
+    table = pd.DataFrame(
+        {
+            "Method": pd.Series(TITLES),
+            "Mean rank": ranks,
+            "Mean accuracy": comparison.filled.mean(),
+            "F¹ boosting's lead": pd.Series(
+                {m: wording.points(x) for m, x in leads.items()}, dtype=str
+            ),
+            "Mean rank in log loss": comparison.log_loss_ranks(),
+            "CPU seconds": seconds,
+            "Failures": comparison.accuracy.isna().sum(),
+        },
+        index=ranks.index,
+    )
+    caption = (
+        f"Leak-free results over {len(comparison.filled)} datasets. The lead is in points, with "
+        "its 95% paired interval. CPU time is the geometric mean per fit and prediction. Where a "
+        "method failed, it ranks last and counts as guessing the commonest class."
+    )
+    blocks: list[Block] = [Heading("Across datasets", 2, "across"), Table("ranks", caption, table)]
+    if not np.isnan(test.p_value):
+        blocks.append(
+            Text(
+                f"Friedman's test of equal ranks: χ² = {test.statistic:.1f}, "
+                f"{wording.p_value(test.p_value)}. Nemenyi's critical difference at 0.05 is "
+                f"{test.critical_difference:.2f} ranks."
+            )
+        )
+        # Far-off methods would squeeze the close ones together.
+        close = pd.DataFrame(leads.values(), index=list(leads)).nsmallest(8, "mean")
+        figures = [
+            Figure(
+                "critical-difference",
+                "Critical-difference diagram. A bar joins methods that the test does not tell "
+                "apart.",
+                draw.critical_difference(ranks, test.critical_difference),
+            ),
+            Figure(
+                "paired-intervals",
+                "95% paired intervals against the closest rivals.",
+                draw.leads(close),
+            ),
+            Figure(
+                "accuracy-and-time",
+                "Accuracy against CPU time, for the methods that ran on every dataset.",
+                draw.accuracy_and_time(comparison.filled.mean(), seconds[ranks.index]),
+            ),
+        ]
+        blocks.append(Figures(figures))
+    remarks = run.metrics.assign(remark=run.metrics["failure"] + run.metrics["note"]).query(
+        "remark != ''"
+    )
+    if len(remarks):
+        listed = remarks.assign(
+            dataset=remarks["dataset"].map(run.title), method=remarks["method"].map(TITLES)
+        )
+        listed = listed[["method", "dataset", "protocol", "remark"]].rename(columns=str.capitalize)
+        caption = "Methods that failed, refused or were capped, and why."
+        blocks.append(Table("refusals", caption, listed.sort_values("Method", kind="stable"), 10))
+    return blocks

@@ -1,0 +1,147 @@
+"""Putting a run's report together: the page, the tables that span datasets, and its provenance."""
+
+import json
+import platform
+from importlib.metadata import version
+
+import pandas as pd
+
+from fuzzysift.evaluation.subsets import CHOSEN
+from fuzzysift.report.document import (
+    Block,
+    Heading,
+    Links,
+    Points,
+    Rendered,
+    Table,
+    Text,
+    loose_files,
+    to_page,
+)
+from fuzzysift.report.export import to_csv
+from fuzzysift.report.overview import comparison_blocks, dataset_table, overview_findings
+from fuzzysift.report.results import pick
+from fuzzysift.report.run import Run
+from fuzzysift.tables.sources import DATASETS
+
+# Past this, one page would be too heavy for a browser, and each dataset gets its own.
+MOST_SECTIONS_ON_A_PAGE = 25
+PACKAGES = ("fuzzysift", "snakemake", "numpy", "pandas", "scipy", "scikit-learn", "numba", "boruta")
+
+
+def report_files(run: Run) -> dict[str, str]:
+    """The default target's files, by path under `reports/`."""
+    pages: dict[str, str] = {}
+    if len(run.sections) == 1:
+        (name,) = run.sections
+        title, findings = f"fuzzysift report: {run.title(name)}", run.sections[name]["findings"]
+        opening: list[Block] = []
+        rest = _section(run, name, alone=True)
+    else:
+        title, findings = "fuzzysift report", overview_findings(run)
+        opening, rest = [dataset_table(run)], comparison_blocks(run)
+        if len(run.sections) <= MOST_SECTIONS_ON_A_PAGE:
+            rest += dataset_sections(run)
+        else:
+            links = {run.title(n): f"datasets/{s['folder']}.html" for n, s in run.sections.items()}
+            rest += [Heading("Each dataset", 2, "datasets"), Links(links)]
+            for name, section in run.sections.items():
+                page = to_page(
+                    run.title(name), opening_blocks(section["findings"]), _section(run, name, True)
+                )
+                pages[f"datasets/{section['folder']}.html"] = page
+    findings = [*failure_findings(run), *findings]
+    opening = [*opening_blocks(findings), *failure_blocks(run), *opening]
+    return pages | page_files(run, title, findings, opening, [*rest, *provenance_blocks(run)])
+
+
+def page_files(
+    run: Run, title: str, findings: list[str], opening: list[Block], rest: list[Block]
+) -> dict[str, str]:
+    return loose_files([*opening, *rest]) | {
+        "report.html": to_page(title, opening, rest),
+        "findings.txt": "".join(f"- {finding}\n" for finding in findings),
+        "provenance.json": provenance(run),
+        "tables/metrics.csv": to_csv(all_metrics(run)),
+        "tables/ranges.csv": to_csv(all_ranges(run)),
+        "tables/splits.csv": to_csv(run.scores),
+        "tables/sweeps.csv": to_csv(run.subsets.set_index("dataset").reset_index()),
+    }
+
+
+def opening_blocks(findings: list[str]) -> list[Block]:
+    return [Heading("What was found", 2), Points(findings)]
+
+
+def failure_findings(run: Run) -> list[str]:
+    total = len(run.failures) + len(run.sections)
+    return [f"{len(run.failures)} of {total} tables could not be analysed."] if run.failures else []
+
+
+def failure_blocks(run: Run) -> list[Block]:
+    table = pd.DataFrame(run.failures.items(), columns=["Table", "Reason"])
+    caption = "Tables that could not be analysed. They are in none of the other results."
+    return [Table("failures", caption, table, len(table))] if run.failures else []
+
+
+def dataset_sections(run: Run) -> list[Block]:
+    return [block for name in run.sections for block in _section(run, name, alone=False)]
+
+
+def _section(run: Run, name: str, alone: bool) -> list[Block]:
+    """Alone on a page, a section's own headings make the table of contents."""
+    section, blocks = run.sections[name], list[Block]()
+    if not alone:
+        blocks += [
+            Heading(run.title(name), 2, f"dataset-{section['folder']}"),
+            Points(section["findings"]),
+        ]
+    for text, anchor, html in section["parts"]:
+        blocks += [Heading(text, 2, anchor) if alone else Heading(text), Rendered(html)]
+    return blocks
+
+
+def all_metrics(run: Run) -> pd.DataFrame:
+    """The classifiers, then the subsets as `selection/scorer`, such as `ffs_fos/c50`."""
+    subsets = pick(run.subsets, setting=["", CHOSEN])
+    variant = subsets["selector"].str.removeprefix("ffs")
+    subsets = subsets.assign(method=subsets["method"] + variant + "/" + subsets["scorer"])
+    shared = [column for column in subsets if column in run.metrics or column == "features"]
+    return pd.concat([run.metrics, subsets[shared]])
+
+
+def all_ranges(run: Run) -> pd.DataFrame:
+    levels = run.ranges["levels"].map(
+        lambda found: None if found is None else json.dumps(list(found), ensure_ascii=False)
+    )
+    return run.ranges.assign(levels=levels)
+
+
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in PACKAGES}
+
+
+def provenance(run: Run) -> str:
+    """Versions, and each dataset's hashes and settings, seeds among them."""
+    datasets = {
+        name: {key: section[key] for key in ("sha256", "options", "study")}
+        for name, section in run.sections.items()
+    }
+    return json.dumps({"versions": _versions(), "datasets": datasets}, indent=1) + "\n"
+
+
+def provenance_blocks(run: Run) -> list[Block]:
+    rows = []
+    for name, section in run.sections.items():
+        source = None if section["own"] else DATASETS[name]
+        row = {"Dataset": run.title(name), "Seed": section["study"]["seed"]}
+        row["SHA-256"] = " ".join(digest[:12] for digest in section["sha256"].split())
+        if source:
+            row |= {"Credit": source.credit, "DOI": source.doi, "Licence": source.licence}
+        rows.append(row)
+    versions = ", ".join(f"{name} {number}" for name, number in _versions().items())
+    return [
+        Heading("Provenance", 2, "provenance"),
+        Text(f"Made with {versions}. provenance.json holds the full hashes and every setting."),
+        Table("sources", "The data.", pd.DataFrame(rows)),
+    ]

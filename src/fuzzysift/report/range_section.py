@@ -1,0 +1,153 @@
+"""A dataset's relevant ranges, and what selecting by them does to accuracy."""
+
+import pandas as pd
+
+from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED, TITLES
+from fuzzysift.evaluation.scoring import fold_difference, pool_subsets
+from fuzzysift.evaluation.subsets import CHOSEN
+from fuzzysift.report import selection_figures as draw
+from fuzzysift.report import wording
+from fuzzysift.report.document import Block, Figure, Figures, Heading, Table, Text
+from fuzzysift.report.results import Results, pick
+from fuzzysift.tables.spectra import axis
+
+FEATURES_IN_FINDINGS = 3
+FEATURES_DRAWN = {"own": 9, "catalogue": 4}
+SWEEP_TITLES = {
+    ("ffs", LEAK_FREE): "Default, leak-free",
+    ("ffs_paper", LEAK_FREE): "Paper, leak-free",
+    ("ffs_paper", PUBLISHED): "Paper, published",
+}
+
+
+def range_findings(results: Results) -> list[str]:
+    """How many features matter, then the best range of the leading ones."""
+    ranges, total = results.ranges, results.features.shape[1]
+    relevant = ranges["feature"].nunique()
+    if not relevant:
+        return [
+            "Nothing is relevant: no range of any feature stands out from what chance would give. "
+            "Effects too weak to show in this many rows are not ruled out."
+        ]
+    if relevant == total:
+        opening = f"Everything is relevant: each of the {total:,} features has a relevant range."
+    else:
+        opening = (
+            f"{relevant:,} of {total:,} features {'has' if relevant == 1 else 'have'} a relevant "
+            "range."
+        )
+    best = ranges.drop_duplicates("feature").head(FEATURES_IN_FINDINGS)
+    return [opening] + [
+        f"Where {found.feature} is {found.extent}, {found.rate_inside:.0%} of {found.rows:,} rows "
+        f"are “{found.favours}”, against {found.rate_outside:.0%} elsewhere (adjusted "
+        f"{wording.p_value(found.p_value)}; found again in {found.folds_found} of {found.folds} "
+        "folds)."
+        for found in best.itertuples()
+    ]
+
+
+def range_blocks(results: Results) -> list[Block]:
+    ranges = results.ranges
+    blocks: list[Block] = []
+    if ranges.empty:
+        blocks.append(Text(range_findings(results)[0]))
+    else:
+        table = {
+            "Feature": ranges["feature"],
+            "Range": ranges["extent"],
+            "Favours": ranges["favours"],
+            "Rows": ranges["rows"],
+            **({"Groups": ranges["groups"]} if "group" in results.rows else {}),
+            "Rate inside": ranges["rate_inside"],
+            "Rate outside": ranges["rate_outside"],
+            "Adjusted p": ranges["p_value"],
+            "Found again": [f"{r.folds_found} of {r.folds} folds" for r in ranges.itertuples()],
+        }
+        caption = (
+            "Ranges found on all rows. The p-value allows for the whole search. The rates come "
+            "from the rows that chose the range, so expect a smaller gap in new data."
+        )
+        blocks.append(Table("ranges", caption, pd.DataFrame(table), most_rows=20))
+    return [Heading("Relevant ranges", anchor="ranges"), *blocks, Figures(_figures(results))]
+
+
+def _figures(results: Results) -> list[Figure]:
+    ranges, labels, figures = results.ranges, results.labels, []
+    if (positions := axis(results.features.columns)) is not None:
+        selected = results.features.columns.isin(ranges["feature"])
+        svg = draw.spectra(results.features, labels, positions, selected)
+        figures.append(
+            Figure("spectra", "Mean spectrum of each class, and the selected bands.", svg)
+        )
+    variables = results.variables.assign(kept=results.verdicts["kept"].to_numpy())
+    drawn = ranges["feature"].unique()[: FEATURES_DRAWN["own" if results.options else "catalogue"]]
+    for number, name in enumerate(drawn, start=1):
+        values, found = results.features[name], pick(ranges, feature=name)
+        if values.dtype.kind == "f":
+            spans = found.dropna(subset="low")
+            svg = draw.memberships(values, labels, pick(variables, feature=name), spans)
+            caption = f"{name}: fuzzy sets over each class's histogram, and the relevant ranges."
+        else:
+            svg = draw.level_shares(values, labels, found)
+            caption = f"{name}: each class's levels, and the relevant ones."
+        figures.append(Figure(f"feature-{number}", caption, svg))
+    if results.verdicts["importance"].notna().any():
+        best = results.verdicts.sort_values("importance", ascending=False, kind="stable")
+        caption = "Each leading feature's best variable against the shadows: median and quartiles."
+        figures.append(
+            Figure("importance", caption, draw.importance(best.drop_duplicates("feature")))
+        )
+    if results.binary.any(axis=None):
+        caption = "The binary table: which values lie in a relevant range."
+        figures.append(Figure("binary-table", caption, draw.binary_table(results.binary, labels)))
+    return figures
+
+
+def selection_blocks(results: Results) -> list[Block]:
+    pooled = pool_subsets(results.selection)
+    caption = (
+        "Test accuracy after selecting on each fold's training rows, EPS included. The filters "
+        "keep as many features as FFS did in that fold. FOS drops training rows only. The last "
+        "column is C5.0's gain over all features, in points, with its 95% interval."
+    )
+    figures = []
+    for method, counted in (("ffs", "features"), ("fos", "objects")):
+        swept = pick(pooled, method=method, scorer="c50").query("setting != @CHOSEN")
+        curves = {SWEEP_TITLES[key]: c for key, c in swept.groupby(["selector", "protocol"])}
+        svg = draw.sweep(curves, {"accuracy": "Accuracy"}, counted)
+        text = f"{TITLES[method]} over EPS: mean and standard deviation over folds or seeds."
+        if PUBLISHED in swept["protocol"].to_numpy():
+            text += " The published protocol selects on the rows that it then scores."
+        figures.append(Figure(f"sweep-{method}", text, svg))
+    return [
+        Heading("Selecting features and objects", anchor="selection"),
+        Table("selection", caption, _comparison(results, pooled)),
+        Figures(figures),
+    ]
+
+
+def _comparison(results: Results, pooled: pd.DataFrame) -> pd.DataFrame:
+    compared = {"protocol": LEAK_FREE, "setting": ["", CHOSEN]}
+    folds = pick(results.selection, scorer="c50", **compared)
+    everything = pick(folds, selector="ffs", method="all_features")
+    rows = []
+    for (selector, method), scores in pick(pooled, **compared).groupby(
+        ["selector", "method"], sort=False
+    ):
+        if method == "fos" or (selector == "ffs_paper" and method not in ("ffs", "ffs_fos")):
+            continue
+        accuracy, first = scores.set_index("scorer")["accuracy"], scores.iloc[0]
+        gain = fold_difference(
+            pick(folds, selector=selector, method=method), everything, results.study.folds
+        )
+        rows.append(
+            {
+                "Subset": TITLES[method] + (" (paper)" if selector == "ffs_paper" else ""),
+                "Features": wording.with_spread(first["features"], first["features_sd"], 1),
+                "Training rows": wording.with_spread(first["objects"], 0, 0),
+                "C5.0": accuracy.get("c50"),
+                "F¹-transform": accuracy.get("f1"),
+                "Gain": first["note"] or ("" if method == "all_features" else wording.points(gain)),
+            }
+        )
+    return pd.DataFrame(rows)

@@ -1,0 +1,52 @@
+"""Numbers and ranges in words."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fuzzysift.evaluation.statistics import Interval
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listing(items: list[str], most: int = 6) -> str:
+    shown = [*items[:most], f"{len(items) - most} more"] if len(items) > most else items
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def with_spread(mean: float, spread: float, digits: int = 3) -> str:
+    if pd.isna(mean):
+        return "–"
+    return f"{mean:.{digits}f}" + (f" ± {spread:.{digits}f}" if spread > 1e-9 else "")
+
+
+def points(interval: Interval) -> str:
+    """A difference in accuracy, in percentage points, with its interval."""
+    mean, low, high = (round(100 * value, 1) + 0.0 for value in interval)
+    if np.isnan(mean):
+        return "–"
+    return f"{mean:+.1f}" + ("" if np.isnan(low) else f" ({low:+.1f} to {high:+.1f})")
+
+
+def p_value(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
+
+
+def extent(found: Any, values: pd.Series) -> str:
+    """Where a row of `ranges_` lies, given its feature's values."""
+    if found.levels is not None:
+        return " or ".join(map(str, found.levels))
+    if pd.isna(found.low):
+        return "missing"
+    # Enough digits to place an edge within the feature's spread, wherever its values lie.
+    spread = values.quantile(0.75) - values.quantile(0.25) or values.max() - values.min()
+    digits = max(0, 2 - int(np.floor(np.log10(spread)))) if spread > 0 else 0
+    low, high = (np.format_float_positional(x, digits, trim="-") for x in (found.low, found.high))
+    if found.low == found.high:
+        return low
+    if found.low <= values.min():
+        return f"up to {high}"
+    return f"{low} or more" if found.high >= values.max() else f"{low} to {high}"

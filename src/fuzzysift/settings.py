@@ -1,0 +1,121 @@
+"""The closed schema of `config.yaml`. Light enough for the Snakefile to import."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
+
+from fuzzysift.errors import Refusal
+from fuzzysift.evaluation.names import CLASSIFIERS
+from fuzzysift.method_settings import Closed, Count, MethodSettings
+from fuzzysift.tables.options import TableOptions
+from fuzzysift.tables.sources import DATASETS
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def _names_from(choices: Mapping[str, object]) -> Any:
+    """The type of a list that holds some of `choices`, each once."""
+    one = Literal[tuple(choices)]  # type: ignore[valid-type]
+    return Annotated[list[one], AfterValidator(lambda names: list(dict.fromkeys(names)))]
+
+
+Classifiers = _names_from(CLASSIFIERS)
+Datasets = _names_from(DATASETS)
+Eps = Annotated[float, Field(ge=0, lt=1)]
+Components = Literal["elbow", "kaiser"] | Count | Annotated[float, Field(gt=0, lt=1)]
+
+
+class Published(Closed):
+    """The papers' own protocols. They run on catalogue datasets only."""
+
+    classifiers: Classifiers  # type: ignore[valid-type]
+    seeds: Count
+    components: Components
+    selection: bool
+    combinations: list[Annotated[list[Eps], Field(min_length=2, max_length=2)]]
+
+
+class Study(Closed):
+    """What is done with one dataset."""
+
+    seed: Annotated[int, Field(ge=0, lt=2**31)]
+    folds: Annotated[int, Field(ge=2, le=50)]
+    repeats: Annotated[int, Field(ge=1, le=100)]
+    classifiers: Classifiers  # type: ignore[valid-type]
+    partition_sizes: list[Annotated[int, Field(ge=2)]]
+    eps: Annotated[list[Eps], Field(min_length=1), AfterValidator(lambda grid: sorted(set(grid)))]
+    borutapy: bool
+    published: Published
+    methods: MethodSettings = MethodSettings()
+
+    @model_validator(mode="after")
+    def _has_the_model(self) -> Self:
+        if "f1_boost" not in self.classifiers:
+            raise ValueError("classifiers must include f1_boost, which the report is about")
+        return self
+
+
+class Config(Study):
+    datasets: Datasets  # type: ignore[valid-type]
+    tables: dict[str, TableOptions]
+    # Both hold parts of a Study, and are checked once merged into it.
+    overrides: dict[str, dict[str, Any]]
+    paper: dict[str, Any]
+
+    def study(self, dataset: str, for_paper: bool = False) -> Study:
+        """The general settings, then those under `paper`, then the dataset's own."""
+        settings = self.model_dump(include=set(Study.model_fields))
+        study = _validate(Study, settings)
+        layers = {"paper": self.paper if for_paper else {}}
+        layers[f"overrides.{dataset}"] = self.overrides.get(dataset, {})
+        for place, layer in layers.items():
+            if layer:
+                settings = _merged(settings, layer)
+                study = _validate(Study, settings, place)
+        return study
+
+
+def check_config(raw: Mapping[str, Any]) -> Config:
+    """Check a whole config. A refusal names each wrong key."""
+    config = _validate(Config, raw)
+    known = [*DATASETS, *config.tables]
+    config.study("", for_paper=True)
+    for name in config.overrides:
+        if name not in known:
+            hint = _nearest(name, known)
+            raise Refusal(f"Bad config: overrides.{name} is no dataset or table.{hint}")
+        config.study(name)
+    return config
+
+
+def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = _merged(base[key], value) if nested else value
+    return merged
+
+
+def _validate(model: type[Model], raw: Mapping[str, Any], place: str = "") -> Model:
+    try:
+        return model.model_validate(raw)
+    except ValidationError as error:
+        faults = dict.fromkeys(_describe(fault, place) for fault in error.errors())
+        raise Refusal(f"Bad config: {' '.join(faults)}") from None
+
+
+def _describe(fault: Any, place: str) -> str:
+    key = ".".join(str(part) for part in (place, *fault["loc"]) if part != "")
+    if fault["type"] == "extra_forbidden":
+        schema = Config.model_json_schema()
+        keys = [k for part in (schema, *schema["$defs"].values()) for k in part["properties"]]
+        misspelt = str(fault["loc"][-1])
+        return f"{key} is not a setting.{_nearest(misspelt, [k for k in keys if k != misspelt])}"
+    given = "" if isinstance(fault["input"], Mapping) else f" (found {fault['input']!r})"
+    return f"{key}: {fault['msg']}{given}.".removeprefix(": ")
+
+
+def _nearest(word: str, known: list[str]) -> str:
+    return "".join(f" Did you mean {match}?" for match in get_close_matches(word, known, n=1))

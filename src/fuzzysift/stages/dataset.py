@@ -1,0 +1,73 @@
+"""A cleaned table and its splits, as stages store and load them."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED
+from fuzzysift.evaluation.splits import Split
+from fuzzysift.stages import artifacts
+from fuzzysift.stages.launch import Job
+
+UNUSED, TRAIN, TEST = 0, 1, 2
+
+
+def write_splits(splits: list[Split], units: np.ndarray, path: str, folds: int) -> None:
+    """One column per split, such as `leak-free/3`, with each row's role in it."""
+    columns = {"unit": units}
+    for split in splits:
+        roles = np.full(len(units), UNUSED, dtype=np.int8)
+        roles[split.train], roles[split.test] = TRAIN, TEST
+        columns[f"{split.protocol}/{split.number}"] = roles
+    artifacts.write(pd.DataFrame(columns), path, folds=folds)
+
+
+class Dataset:
+    """The artifacts of `clean`, and of `split`, among a job's inputs."""
+
+    def __init__(self, job: Job) -> None:
+        self._paths = job.input
+        self.rows = artifacts.read(job.input["rows"])
+        self.facts = artifacts.facts(job.input["rows"])
+        self.labels = self.rows["label"]
+        self.groups = self.rows.get("group")
+        self.codes, classes = pd.factorize(self.labels, sort=True)
+        self.classes = list(classes)
+        self.positive = self.classes.index(self.facts["positive"]) if len(classes) == 2 else None
+
+    @cached_property
+    def features(self) -> pd.DataFrame:
+        return artifacts.read(self._paths["features"])
+
+    @cached_property
+    def published_features(self) -> pd.DataFrame:
+        """The table as the papers took it, where that differs."""
+        published = artifacts.read(self._paths["published"])
+        return self.features if published.empty else published
+
+    def features_under(self, protocol: str) -> pd.DataFrame:
+        return self.published_features if protocol == PUBLISHED else self.features
+
+    @cached_property
+    def folds(self) -> int:
+        return artifacts.facts(self._paths["splits"])["folds"]
+
+    @cached_property
+    def _roles(self) -> pd.DataFrame:
+        return artifacts.read(self._paths["splits"])
+
+    def units(self, protocol: str = LEAK_FREE) -> np.ndarray:
+        """The sets of rows that stay together. The papers treat every row as independent."""
+        if protocol == PUBLISHED:
+            return np.arange(len(self.rows))
+        return self._roles["unit"].to_numpy()
+
+    def splits(self, *protocols: str) -> list[Split]:
+        splits = []
+        for name, roles in self._roles.drop(columns="unit").items():
+            protocol, number = str(name).split("/")
+            if protocol in protocols:
+                train, test = np.flatnonzero(roles == TRAIN), np.flatnonzero(roles == TEST)
+                splits.append(Split(protocol, int(number), train, test))
+        return splits

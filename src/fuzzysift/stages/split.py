@@ -1,0 +1,17 @@
+"""Choose training and test rows."""
+
+from fuzzysift.evaluation.splits import find_units, leak_free_splits, published_splits
+from fuzzysift.stages.dataset import Dataset, write_splits
+from fuzzysift.stages.launch import Job
+
+
+def split(job: Job) -> None:
+    data, plan = Dataset(job), job.params
+    units = find_units(data.features, data.groups)
+    splits = leak_free_splits(data.labels, units, plan["folds"], plan["repeats"], plan["seed"])
+    if plan["published_seeds"]:
+        given = data.rows["given_test"].to_numpy() if "given_test" in data.rows else None
+        splits += published_splits(
+            data.published_features, data.labels, given, plan["published_seeds"], plan["seed"]
+        )
+    write_splits(splits, units, job.output["splits"], plan["folds"])

@@ -1,0 +1,130 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scenarios import planted_table
+from sklearn import metrics
+
+from fuzzysift import FuzzyFeatureSelector
+from fuzzysift.errors import Refusal
+from fuzzysift.evaluation.comparison import Comparison
+from fuzzysift.evaluation.fold_selection import Fold, recurrence
+from fuzzysift.evaluation.methods import build
+from fuzzysift.evaluation.metrics import confusion, label_scores
+from fuzzysift.evaluation.names import CLASSIFIERS
+from fuzzysift.evaluation.scoring import pool_subsets
+from fuzzysift.evaluation.splits import find_units, leak_free_splits, published_splits
+from fuzzysift.evaluation.trials import run_trial
+
+
+def planted(seed, rows=150):
+    table = planted_table(seed, rows)
+    return table.drop(columns="state"), table["state"], (table["state"] == "ill").to_numpy(int)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_groups_and_duplicates_stay_on_one_side(seed):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(rng.random((200, 2)), columns=["a", "b"])
+    X.iloc[:5, 0] = np.nan
+    X.iloc[-15:] = X.iloc[:15].to_numpy()
+    groups, y = pd.Series(rng.integers(70, size=200)), pd.Series(rng.choice(list("xyz"), 200))
+    splits = leak_free_splits(y, find_units(X, groups), 5, 2, seed)
+    assert (np.bincount(np.concatenate([split.test for split in splits])) == 2).all()
+    for _, _, train, test in splits:
+        assert not set(groups[train]) & set(groups[test])
+        assert X.iloc[train].merge(X.iloc[test]).empty
+
+
+def test_folds_are_stratified_fifths():
+    y = pd.Series(["a"] * 90 + ["b"] * 10)
+    for split in leak_free_splits(y, np.arange(100), 5, 1, 0):
+        assert y[split.test].value_counts().to_dict() == {"a": 18, "b": 2}
+
+
+def test_too_few_groups_are_refused():
+    with pytest.raises(Refusal, match="Only 3 groups"):
+        leak_free_splits(pd.Series(list("ababab")), np.arange(6) // 2, 5, 1, 0)
+
+
+def test_the_published_protocol_drops_ambiguous_rows_and_keeps_duplicates():
+    X = pd.DataFrame({"a": [0.0, 0, 1, 1, *range(2, 10)]})
+    (split,) = published_splits(X, pd.Series(list("xyxx" + "xy" * 4)), None, 1, 0)
+    assert sorted([*split.train, *split.test]) == list(range(2, 12))
+    assert len(split.test) == 2
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_scores_match_scikit_learn(classes):
+    truth, predicted = np.random.default_rng(0).integers(classes, size=(2, 80))
+    scores = label_scores(confusion(truth, predicted, classes), 0 if classes == 2 else None)
+    expected = metrics.precision_recall_fscore_support(truth, predicted, average="macro")[:3]
+    assert [scores[name] for name in ("precision", "recall", "f1")] == pytest.approx(expected)
+    assert scores["mcc"] == pytest.approx(metrics.matthews_corrcoef(truth, predicted))
+    if classes == 2:
+        assert scores["specificity"] == pytest.approx(metrics.recall_score(truth, predicted))
+
+
+@pytest.mark.parametrize("method", sorted(set(CLASSIFIERS) - {"f1_literal"}))
+def test_no_method_learns_from_test_rows(method):
+    X, y, codes = planted(0)
+    X.loc[::7, "age"] = np.nan
+    codes[0] = 2  # A class of one row must not stop any method.
+    split = leak_free_splits(y, np.arange(150), 3, 1, 0)[0]
+    spoilt, other_codes = X.copy(), codes.copy()
+    spoilt.loc[split.test[1:], ["dose", "age", "site"]] = 1e6, np.nan, "unseen"
+    other_codes[split.test[1:]] = np.roll(codes[split.test[1:]], 1)
+    trials = [
+        run_trial(build(method), table, labels, np.arange(150), split)
+        for table, labels in ((X, codes), (spoilt, other_codes))
+    ]
+    assert [record["failure"] for record, _ in trials] == ["", ""]
+    untouched = [found[~found["row"].isin(split.test[1:])] for _, found in trials]
+    pd.testing.assert_frame_equal(*untouched)
+
+
+def test_a_capped_baseline_says_so():
+    X, y, _ = planted(0)
+    assert "sample of 50" in build("svm", max_rows=50).fit(X, y).note_
+
+
+def selection_scores(X, y, codes, selector):
+    rows = []
+    for split in leak_free_splits(y, np.arange(len(y)), 3, 1, 0):
+        fold = Fold(X, codes, np.arange(len(y)), 1, split, 0)
+        binary = selector.fit(fold.X, fold.codes).binarize(fold.X)
+        rows += fold.fuzzy_scores(pd.DataFrame(binary), [0.01, 0.1, 0.3], [], selector.published)
+    return pd.DataFrame(rows).assign(selector="ffs", protocol="leak-free", note="")
+
+
+@pytest.mark.parametrize("variant", [FuzzyFeatureSelector, FuzzyFeatureSelector.paper])
+def test_selection_on_shuffled_labels_is_no_better_than_guessing(variant):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((240, 20))).add_prefix("x")
+    codes = rng.permutation(np.arange(240) % 5 < 2).astype(int)
+    scores = selection_scores(X, pd.Series(codes), codes, variant(n_trees=60, random_state=0))
+    assert pool_subsets(scores)["accuracy"].max() < 0.6 + 2 * np.sqrt(0.24 / 240)
+
+
+def test_every_subset_is_scored_on_all_test_rows_and_filters_match_ffs_in_size():
+    scores = selection_scores(*planted(1), FuzzyFeatureSelector(random_state=0))
+    assert set(scores.groupby(["method", "setting", "scorer"])["rows"].sum()) == {150}
+    chosen = scores.query("setting == 'chosen' and method != 'fos'")
+    assert set(chosen["features"]) == {1}
+    assert pool_subsets(chosen)["accuracy"].min() > 0.75
+
+
+def test_a_range_recurs_when_half_of_it_overlaps():
+    def ranges(rows):
+        frame = pd.DataFrame(rows, columns=["feature", "favours", "low", "high", "split"])
+        return frame.assign(levels=None)
+
+    folds = ranges([("a", "x", 0, 8, 0), ("a", "x", 9, 20, 1), ("a", "y", 0, 10, 2)])
+    assert recurrence(ranges([("a", "x", 0, 10, 0), ("b", "x", 0, 1, 0)]), folds) == [1, 0]
+
+
+def test_a_failed_method_stays_in_the_means_and_ranks():
+    rows = [("d1", "a", 0.9), ("d1", "b", 0.8), ("d2", "a", np.nan), ("d2", "b", 0.4)]
+    frame = pd.DataFrame(rows, columns=["dataset", "method", "accuracy"])
+    comparison = Comparison(frame.assign(protocol="leak-free", majority_rate=0.5))
+    assert comparison.filled["a"].mean() == pytest.approx(0.7)
+    assert comparison.ranks().to_dict() == {"a": 1.5, "b": 1.5}

@@ -1,0 +1,51 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from fuzzysift.evaluation.statistics import Interval
+from fuzzysift.report import wording
+from fuzzysift.report.claims import LEAKY, NOT_REPRODUCED, REPRODUCED, gains, judge, reaches
+from fuzzysift.report.export import spreadsheet_safe, to_latex, to_markdown
+
+
+def test_formulas_are_defused_and_numbers_are_not():
+    frame = pd.DataFrame({"@a": ["=1+1", "-5", " +x", "plain"], "b": [-1.0, 2, 3, 4]})
+    safe = spreadsheet_safe(frame)
+    assert safe.to_dict("list") == {"'@a": ["'=1+1", "-5", "' +x", "plain"], "b": [-1, 2, 3, 4]}
+
+
+def test_markup_is_escaped():
+    frame = pd.DataFrame({"a": [r"\input{x}_1 | <b>"]})
+    assert r"\textbackslash{}input\{x\}\_1 \textbar{} \textless{}b" in to_latex(frame)
+    assert r"\\input{x}\_1 \| \<b\>" in to_markdown(frame)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "words"),
+    [
+        (1000.0, 1000.0424, "up to 1000.0424"),
+        (1000.02, 1000.06, "1000.02 to 1000.06"),
+        (1000.05, 1000.1, "1000.05 or more"),
+        (np.nan, np.nan, "missing"),
+    ],
+)
+def test_a_range_keeps_the_digits_that_place_it(low, high, words):
+    values = pd.Series(np.linspace(1000, 1000.1, 11))
+    assert wording.extent(SimpleNamespace(low=low, high=high, levels=None), values) == words
+
+
+@pytest.mark.parametrize(
+    ("published", "leak_free", "verdict"),
+    [(0.9, 0.89, REPRODUCED), (0.9, 0.87, LEAKY), (0.8, 0.8, NOT_REPRODUCED)]
+    + [(np.nan, np.nan, NOT_REPRODUCED)],
+)
+def test_the_verdict_on_an_accuracy(published, leak_free, verdict):
+    numbers = pd.DataFrame({"printed": [0.9], "published": published, "leak-free": leak_free})
+    assert judge(1, "", reaches(numbers)).verdict == verdict
+
+
+def test_a_gain_needs_its_whole_interval_above_zero():
+    intervals = {"published": Interval(0.05, 0.01, 0.09), "leak-free": Interval(0.05, -0.01, 0.11)}
+    assert judge(2, "", gains(intervals.get)).verdict == LEAKY

@@ -1,0 +1,31 @@
+import os
+import subprocess
+import sys
+
+KERNELS = {
+    "inner": "@kernel\ndef value():\n    return {value}\n",
+    "outer": "from inner import value\n@kernel\ndef twice():\n    return 2 * value()\n",
+}
+CALL = "from outer import twice; print(twice(), len(twice.stats.cache_hits))"
+
+
+def start(folder):
+    env = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
+    command = [sys.executable, "-c", CALL]
+    return subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE, text=True)
+
+
+def write_kernels(folder, value):
+    for name, source in KERNELS.items():
+        header = "from fuzzysift.compiled import kernel\n"
+        (folder / f"{name}.py").write_text(header + source.format(value=value))
+
+
+def test_the_cache_is_shared_kept_outside_the_install_and_renewed_with_a_callee(tmp_path):
+    write_kernels(tmp_path, 1)
+    concurrent = [start(tmp_path) for _ in range(2)]
+    assert [process.communicate()[0].split()[0] for process in concurrent] == ["2", "2"]
+    assert start(tmp_path).communicate()[0].split() == ["2", "1"]
+    assert not (tmp_path / "__pycache__").exists()
+    write_kernels(tmp_path, 5)
+    assert start(tmp_path).communicate()[0].split() == ["10", "0"]

@@ -1,0 +1,25 @@
+import ast
+
+from scenarios import ROOT
+
+# A module may import from its own layer and from those before it.
+LAYERS = [
+    {"errors", "files", "compiled", "columns", "folds", "partition", "bundle_path"},
+    {"transform", "selection", "tree"},
+    {"tables", "model", "method_settings"},
+    {"evaluation"},
+    {"settings"},
+    {"report"},
+    {"stages"},
+    {"commands", "cli"},
+]
+DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}
+
+
+def test_imports_run_one_way():
+    package = ROOT / "src/fuzzysift"
+    for path in package.rglob("[a-z]*.py"):
+        home = path.relative_to(package).with_suffix("").parts[0]
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("fuzzysift."):
+                assert DEPTH[node.module.split(".")[1]] <= DEPTH[home], f"{path}: {node.module}"

@@ -1,0 +1,109 @@
+import os
+import random
+import resource
+import shutil
+import signal
+import time
+
+import pandas as pd
+import pytest
+from scenarios import Project, messages, planted_table
+
+
+@pytest.fixture
+def project(single, tmp_path):
+    return single.copy_to(tmp_path / "project")
+
+
+def kept_files(project):
+    return [
+        (project.folder / "reports" / f).read_bytes() for f in ("report.html", "models/own.fzs")
+    ]
+
+
+def wait_for(process, text):
+    return any(text in line for line in process.stdout)
+
+
+def test_killed_at_twenty_random_moments(single, project):
+    shutil.rmtree(project.folder / "data")
+    rng = random.Random(0)
+    for _ in range(20):
+        process = project.start("--cores", "1", start_new_session=True)
+        if wait_for(process, "Finished job"):
+            time.sleep(rng.uniform(0, 0.2))
+            os.killpg(process.pid, signal.SIGKILL)
+        assert process.wait() in (0, -signal.SIGKILL)
+        process.stdout.close()
+        assert (project.folder / "reports/report.html").read_text().rstrip().endswith("</html>")
+    project.run("--cores", "1")
+    assert project.tables() == single.tables()
+
+
+def test_a_full_disk(single, project):
+    def cap_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
+
+    before = kept_files(project)
+    (project.folder / "reports/tables/metrics.csv").unlink()
+    output = project.run(succeeds=False, preexec_fn=cap_file_size)
+    assert messages(output) == ["The disk is full. Free some space and run the same command again."]
+    assert kept_files(project) == before
+    assert not list(project.folder.rglob("*.part"))
+    project.run()
+    assert project.tables() == single.tables()
+
+
+def test_a_truncated_artifact_and_model(single, project):
+    for name in ("data/default/own/predictions/logistic.parquet", "reports/models/own.fzs"):
+        os.truncate(project.folder / name, 100)
+    (message,) = messages(project.run(succeeds=False))
+    assert "logistic.parquet was damaged" in message and "same command again" in message
+    project.run()
+    assert project.tables() == single.tables()
+    assert kept_files(project)[1] == kept_files(single)[1]
+
+
+def test_two_runs_in_one_folder(single, project):
+    first = project.start("--forcerun", "section", start_new_session=True)
+    assert wait_for(first, "rule section")
+    os.killpg(first.pid, signal.SIGSTOP)
+    try:
+        second = project.run("--forcerun", "section", succeeds=False)
+    finally:
+        os.killpg(first.pid, signal.SIGCONT)
+    assert "Another run is using this folder" in messages(second)[0]
+    first.communicate()
+    assert first.returncode == 0
+    assert project.tables() == single.tables()
+
+
+def test_the_last_report_and_model_survive_a_bad_table(project):
+    before = kept_files(project)
+    (project.folder / "own.csv").write_text("")
+    (message,) = messages(project.run(succeeds=False))
+    assert message.startswith("own could not be analysed")
+    assert kept_files(project) == before
+
+
+def test_a_sweep_lists_its_bad_table_and_finishes_the_others(tmp_path):
+    project = Project(tmp_path).configure(tables={"set": {"path": "*.csv", "target": "state"}})
+    planted_table(3).to_csv(tmp_path / "good {1}.csv", index=False)
+    noise = planted_table(4).assign(state=planted_table(5)["state"])
+    noise.to_csv(tmp_path / "nóise.csv", index=False)
+    planted_table(6).assign(state="well").to_csv(tmp_path / "bad.csv", index=False)
+
+    assert messages(project.run(succeeds=False))[0].startswith("set/bad.csv could not be analysed")
+    tables = tmp_path / "reports/tables"
+    assert list(pd.read_csv(tables / "failures.csv")["Table"]) == ["set/bad.csv"]
+    metrics = pd.read_csv(tables / "metrics.csv")
+    assert set(metrics["dataset"]) == {"set/good {1}.csv", "set/nóise.csv"}
+    assert set(pd.read_csv(tables / "ranges.csv")["dataset"]) == {"set/good {1}.csv"}
+    page = (tmp_path / "reports/report.html").read_text()
+    assert "1 of 3 tables could not be analysed" in page and "Nothing is relevant" in page
+
+
+def test_a_bad_config_stops_the_run_before_any_job(tmp_path):
+    output = Project(tmp_path).configure(repeat=3).run(succeeds=False)
+    assert messages(output) == ["Bad config: repeat is not a setting. Did you mean repeats?"]
+    assert not (tmp_path / "data").exists()

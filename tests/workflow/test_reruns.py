@@ -1,0 +1,86 @@
+import os
+import shutil
+
+import pytest
+from scenarios import ROOT, planted_table
+
+OWN_FITS = {"fit_boost own f1_boost", "fit_f1 own f1"} | {
+    f"fit_baseline own {method}" for method in ("logistic", "majority")
+}
+OWN_CHAIN = {f"{rule} own ffs" for rule in ("discretize", "fuzzify", "boruta", "binarize")}
+AFTER_OWN_SPLIT = OWN_FITS | {
+    "split own",
+    "pca own default",
+    "partition_sizes own f1",
+    "sweep_in_folds own ffs",
+    "final_model own",
+    "evaluate own",
+    "section own",
+    "report",
+}
+ALL_OF_OWN = {"clean own"} | OWN_CHAIN | AFTER_OWN_SPLIT
+SECTIONS = {"section own", "section pima", "report"}
+RESCORED = {"evaluate own", "evaluate pima"} | SECTIONS
+
+
+@pytest.fixture
+def project(study, tmp_path):
+    return study.copy_to(tmp_path / "project")
+
+
+@pytest.fixture
+def edit(project, tmp_path):
+    """Append to a module of a copy of the library, which the project then uses."""
+    library = shutil.copytree(ROOT / "src", tmp_path / "src")
+    project.env["PYTHONPATH"] = str(library)
+
+    def append(module, text):
+        with (library / "fuzzysift" / module).open("a") as source:
+            source.write(text)
+
+    return append
+
+
+def test_nothing_reruns_after_touching_data_or_commenting_code(project, edit):
+    (project.folder / "own.csv").touch()
+    edit("partition.py", "# A comment.\n")
+    assert "Nothing to be done" in project.run()
+
+
+def test_one_datasets_settings(project):
+    project.configure(overrides={"own": {"repeats": 2}})
+    assert project.pending() == AFTER_OWN_SPLIT
+
+
+def test_one_methods_settings(project):
+    project.configure(methods={"logistic": {"C": 0.5}})
+    fits = {"fit_baseline own logistic", "fit_baseline pima logistic"}
+    assert project.pending() == fits | RESCORED
+
+
+def test_new_content_with_an_old_date(project):
+    planted_table(5).to_csv(project.folder / "own.csv", index=False)
+    os.utime(project.folder / "own.csv", (0, 0))
+    assert project.pending() == ALL_OF_OWN
+
+
+def test_code_that_a_stage_imports_indirectly(project, edit):
+    edit("transform/boost/classifier.py", "CHANGED = True\n")
+    refits = {"final_model own", "final_model pima"}
+    fits = {"fit_boost own f1_boost", "fit_boost pima f1_boost"}
+    assert project.pending() == fits | refits | RESCORED
+
+
+def test_the_page_template(project, edit):
+    edit("report/document.html", "\n")
+    assert project.pending() == SECTIONS
+
+
+def test_adding_a_table_runs_that_table_and_the_summary(project):
+    project.add_table("new", planted_table(2))
+    assert project.pending() == {job.replace("own", "new") for job in ALL_OF_OWN}
+
+
+def test_a_deleted_report_is_published_again(project):
+    (project.folder / "reports/report.html").unlink()
+    assert project.pending() == {"report"}

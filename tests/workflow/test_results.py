@@ -1,0 +1,67 @@
+import json
+
+import numpy as np
+import pandas as pd
+from scenarios import AWKWARD, planted_table
+
+from fuzzysift import FuzzyFeatureSelector, load_model
+
+
+def table(project, name):
+    return pd.read_csv(project.folder / "reports/tables" / f"{name}.csv")
+
+
+def test_both_protocols_are_labelled_and_a_users_table_gets_the_leak_free_one(study):
+    protocols = table(study, "metrics").groupby("dataset")["protocol"].agg(set)
+    assert protocols.to_dict() == {"own": {"leak-free"}, "pima": {"leak-free", "published"}}
+
+
+def test_a_refusing_method_is_listed_with_its_reason(study):
+    literal = table(study, "metrics").query("method == 'f1_literal'")
+    assert len(literal) == 2
+    assert (literal["accuracy"].isna() == literal["failure"].notna()).all()
+
+
+def test_the_planted_range_is_found_in_every_fold(study):
+    found = table(study, "ranges").query("dataset == 'own' and favours == 'ill'")
+    assert list(found["feature"]) == ["dose"]
+    assert abs(found["low"].item() - 0.6) < 0.06
+    assert found["folds_found"].item() == 3
+
+
+def test_the_staged_chain_equals_the_estimator(study):
+    data = planted_table(0)
+    selector = FuzzyFeatureSelector(random_state=0).fit(data.drop(columns="state"), data["state"])
+    staged = pd.read_parquet(study.folder / "data/default/own/ffs/ranges.parquet")
+    columns = ["feature", "low", "high", "favours", "rows", "p_value"]
+    assert staged[columns].to_numpy().tolist() == selector.ranges_[columns].to_numpy().tolist()
+
+
+def test_reported_accuracy_is_that_of_the_out_of_fold_predictions(single):
+    predictions = table(single, "own/predictions")
+    assert len(predictions) == 150
+    assert predictions.groupby("Group")["Fold"].nunique().max() == 1
+    reported = table(single, "metrics").set_index("method")["accuracy"]["f1_boost"]
+    assert np.isclose(reported, (predictions["Actual"] == predictions["Predicted"]).mean())
+
+
+def test_the_saved_model_predicts_new_rows(study):
+    fresh = planted_table(9)
+    predicted = load_model(study.folder / "reports/models/own.fzs").predict(fresh)
+    assert (predicted == fresh["state"]).mean() > 0.8
+
+
+def test_users_text_stays_text(single):
+    reports = single.folder / "reports"
+    assert "<script>" not in (reports / "report.html").read_text()
+    assert set(table(single, "ranges")["feature"]) == {AWKWARD}
+    assert set(table(single, "own/predictions")["Actual"]) == {"'=1+1", "well"}
+    assert r"\$d\{ó\}se\_\%\$" in (reports / "tables/own/ranges.tex").read_text()
+    assert "&lt;script&gt;$d{ó}se_%$" in (reports / "figures/own/feature-1.svg").read_text()
+
+
+def test_provenance_records_hashes_and_settings(study):
+    recorded = json.loads((study.folder / "reports/provenance.json").read_text())
+    assert len(recorded["datasets"]["own"]["sha256"]) == 64
+    assert recorded["datasets"]["pima"]["study"]["folds"] == 3
+    assert "scikit-learn" in recorded["versions"]
