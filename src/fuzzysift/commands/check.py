@@ -25,7 +25,7 @@ def _facts(table: LabelledTable) -> dict[str, str]:
     features = table.features
     numeric = list(features.select_dtypes("number"))
     band = axis_columns(numeric)
-    scalars = [name for name in numeric if name not in band] if len(band) < len(numeric) else []
+    scalars = list(features[numeric].columns.drop(band))
     levels = {name: len(c.cat.categories) for name, c in features.select_dtypes("category").items()}
     gaps = features.isna().sum().sort_values(ascending=False, kind="stable")
     classes = table.labels.value_counts().sort_index()

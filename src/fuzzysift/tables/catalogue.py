@@ -34,7 +34,6 @@ def _csv(path: Path, names: str | Sequence[str] | None = None, **options: Any) -
         skipinitialspace=True,
         na_values="?",
         keep_default_na=False,
-        float_precision="round_trip",
         **options,
     )
 

@@ -37,7 +37,8 @@ def fetch_file(file: SourceFile, folder: Path) -> Path:
         failures.append(f"{origin} has the wrong sha256")
     raise Refusal(
         f"Could not get {file.name} ({'; '.join(dict.fromkeys(failures))}). Put the file with "
-        f"sha256 {file.sha256} at {file.path} inside a folder, and set {MIRROR} to that folder."
+        f"sha256 {file.sha256} at {destination.absolute()}, or at {file.path} inside a folder that "
+        f"{MIRROR} names."
     )
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fuzzysift.errors import Refusal
 from fuzzysift.tables import identifiers
-from fuzzysift.tables.leaks import find_leaks
+from fuzzysift.tables.leaks import count_units, find_leaks
 from fuzzysift.tables.names import listing
 from fuzzysift.tables.options import option
 
@@ -37,12 +37,6 @@ def check_target(name: str, labels: pd.Categorical, numbers: np.ndarray | None) 
             f"{MAX_CLASSES}, with two rows each on average. Merge classes, or change "
             f"{option('target')}."
         )
-
-
-def count_units(labels: np.ndarray, units: np.ndarray) -> np.ndarray:
-    """How many independent units hold each class."""
-    classes = labels.max() + 1
-    return np.bincount(np.unique(units * classes + labels) % classes)
 
 
 def check_units(
@@ -104,7 +98,7 @@ def check_leaks(
     features: pd.DataFrame, labels: np.ndarray, units: np.ndarray, kept: Collection[str]
 ) -> list[str]:
     """No column may give the target away, unless the user vouches for it."""
-    leaks, parting = find_leaks(features, labels, count_units(labels, units))
+    leaks, parting = find_leaks(features, labels, units)
     if suspect := [name for name in leaks if name not in kept]:
         raise Refusal(
             f"{'Column' if len(suspect) == 1 else 'Each of the columns'} {listing(suspect)} gives "

@@ -113,7 +113,7 @@ def why_no_feature(name: str, values: np.ndarray | pd.Categorical) -> str | None
     if not _whole(values):
         return None
     filled_values = values[~np.isnan(values)]
-    distinct = len(np.unique(filled_values))
+    distinct = len(pd.unique(filled_values))
     if named_as_id(name) and distinct >= min(MANY, len(filled_values)):
         return "looks like an ID"
     # A measurement that fills its range this densely has repeats.
@@ -171,7 +171,7 @@ def replicate_stem(values: pd.Categorical, labels: np.ndarray) -> str | None:
 def _one_class_each(codes: np.ndarray, labels: np.ndarray) -> bool:
     """Whether rows that share a value share a class, and chance cannot account for that."""
     distinct = codes.max() + 1
-    if len(np.unique(codes * (labels.max() + 1) + labels)) > distinct:
+    if len(pd.unique(codes * (labels.max() + 1) + labels)) > distinct:
         return False
     agreement = np.sum((np.bincount(labels) / len(labels)) ** 2)
     return bool((len(codes) - distinct) * np.log(agreement) < np.log(1e-6))

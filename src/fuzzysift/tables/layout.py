@@ -1,25 +1,32 @@
-"""From a file's grid to one row per sample, under unique names."""
+"""From a file to one row per sample, under unique names."""
 
+import csv
+import zlib
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fuzzysift.errors import Refusal
-from fuzzysift.tables.cells import Cells, as_text, check_size, read_grid
+from fuzzysift.tables.cells import Cells, as_text, check_bytes, check_size, unreadable
 from fuzzysift.tables.names import key, listing, tidy
-from fuzzysift.tables.options import FileOptions
+from fuzzysift.tables.options import FileOptions, option
+from fuzzysift.tables.text_files import read_text
+from fuzzysift.tables.typed_files import read_parquet, read_workbook
 
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
 UNNAMED = "unnamed column "
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
 
 
 def read_cells(options: FileOptions, expected: Collection[str]) -> Cells:
     """Read a table without its empty rows, nameless empty columns and closing total."""
-    cells = _without_blanks(read_grid(options, expected))
+    cells = _without_blanks(_read_grid(options, expected))
     if options.transposed:
         cells = _without_blanks(_transpose(cells))
     check_size(len(cells.rows), len(cells.names))
@@ -27,8 +34,30 @@ def read_cells(options: FileOptions, expected: Collection[str]) -> Cells:
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise Refusal(
             f"The header has duplicate names: {listing(repeated)}. Give each column its own."
+            + f" If each sample is a column, add {option('transposed')}." * (not options.transposed)
         )
     return _without_total(replace(cells, names=names))
+
+
+def _read_grid(options: FileOptions, expected: Collection[str]) -> Cells:
+    """Read the file as it is laid out. The `expected` names show which row is the header."""
+    path = Path(options.path).expanduser()
+    if not path.is_file():
+        raise Refusal(f"There is no file {options.path}.")
+    if path.stat().st_size == 0:
+        raise Refusal("The file is empty.")
+    check_bytes(path.stat().st_size)
+    wanted = set() if options.transposed else {key(name) for name in expected}
+    try:
+        if path.suffix.lower() in WORKBOOKS:
+            return read_workbook(path, options, wanted)
+        if options.sheet is not None:
+            raise Refusal(f"Only a workbook has sheets. Drop {option('sheet')}.")
+        if path.suffix.lower() in PARQUET:
+            return read_parquet(path)
+        return read_text(path, options, wanted)
+    except (OSError, EOFError, zlib.error, csv.Error, pa.ArrowException) as error:
+        raise unreadable(error) from error
 
 
 def _filled(column: pa.Array) -> np.ndarray:

@@ -14,13 +14,14 @@ SAMPLE = 300  # Rows a class in the quick screening.
 
 
 def find_leaks(
-    features: pd.DataFrame, labels: np.ndarray, units_per_class: np.ndarray
+    features: pd.DataFrame, labels: np.ndarray, units: np.ndarray
 ) -> tuple[list[str], list[str]]:
     """Return the columns that give the target away, and those that merely part easy classes.
 
     A few levels that map onto the classes are a copy of the target. A threshold that parts the
     classes is suspect in a column that stands alone, and ordinary where many columns agree.
     """
+    units_per_class = count_units(labels, units)
     arrangements = lgamma(units_per_class.sum() + 1) - sum(lgamma(n + 1) for n in units_per_class)
     if arrangements < log(200 * features.shape[1]):
         return [], []  # In so small a table, some column parts the classes by chance.
@@ -30,7 +31,7 @@ def find_leaks(
     copies = [
         name
         for name in [*features.select_dtypes("category"), *numeric.columns[few_levels]]
-        if _level_errors(features[name], labels) <= LEVEL_ERRORS * sizes[:-1].sum()
+        if _level_errors(features[name], labels, units) <= LEVEL_ERRORS * sizes[:-1].sum()
     ]
     band = axis_columns(numeric.columns)
     exempt = {*copies, *(band if len(band) >= SPECTRUM else [])}
@@ -43,6 +44,12 @@ def find_leaks(
     if len(parting) <= min(3, max(1, (features.shape[1] - len(band)) // 4)):
         return copies + parting, []
     return copies, parting
+
+
+def count_units(codes: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """How many independent units hold each class or level."""
+    kinds = codes.max() + 1
+    return np.bincount(pd.unique(units * kinds + codes) % kinds)
 
 
 def _screen(matrix: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -67,10 +74,11 @@ def _counts(codes: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.bincount(codes * shape[1] + labels, minlength=shape[0] * shape[1]).reshape(shape)
 
 
-def _level_errors(column: pd.Series, labels: np.ndarray) -> int:
-    """Rows that the commonest class of their level gets wrong. A level's only row is wrong too."""
-    best = _counts(pd.factorize(column, use_na_sentinel=False)[0], labels).max(axis=1)
-    return len(labels) - int(best[best > 1].sum())
+def _level_errors(column: pd.Series, labels: np.ndarray, units: np.ndarray) -> int:
+    """Rows that their level's commonest class gets wrong. A level of one unit predicts nothing."""
+    codes = pd.factorize(column, use_na_sentinel=False)[0]
+    best = _counts(codes, labels).max(axis=1)
+    return len(labels) - int(best[count_units(codes, units) > 1].sum())
 
 
 def _threshold_errors(values: np.ndarray, labels: np.ndarray) -> int:

@@ -26,7 +26,8 @@ def key(text: str, match_case: bool = False) -> str:
 
 
 def level_key(text: str, match_case: bool = False) -> str:
-    """The key of a class or a category. Genotypes such as AA, Aa and aa keep their case."""
+    """The key of a class or category, less any full stop. Genotypes such as Aa keep their case."""
+    text = re.sub(r"(?<=\w)\.\s*$", "", text)
     loose = key(text)
     return key(text, True) if match_case or (len(loose) == 2 and loose[0] == loose[1]) else loose
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 from fuzzysift.errors import Refusal
 from fuzzysift.folds import independent_units
 from fuzzysift.tables import guards, identifiers
-from fuzzysift.tables.cells import Cells
+from fuzzysift.tables.cells import Cells, as_text
 from fuzzysift.tables.labelled import LabelledTable
 from fuzzysift.tables.layout import read_cells
 from fuzzysift.tables.names import find, key, listing
@@ -28,7 +28,7 @@ _NEGATIVE = {"0", "no", "false", "negative", "neg", "control", "healthy", "benig
 def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
     """Read, clean and check a table that is to be evaluated in `folds` folds."""
     cells = read_cells(options, [options.target, *([options.group] if options.group else [])])
-    options = _with_real_names(options, cells.names)
+    options = _with_real_names(options, cells)
     cells = _labelled_rows(cells, options)
     reader = ValueReader(cells, options)
     labels, label_notes = _read_labels(reader, options)
@@ -65,12 +65,19 @@ def find_units(features: pd.DataFrame, groups: pd.Categorical | None = None) -> 
     return independent_units(matrix, None if groups is None else groups.codes)
 
 
-def _with_real_names(options: TableOptions, names: list[str]) -> TableOptions:
+def _with_real_names(options: TableOptions, cells: Cells) -> TableOptions:
     """Spell each column that an option names as the header does."""
+    names = cells.names
     if len(names) == 1:
         raise Refusal(
             f"The table has only one column, {listing(names)}. If its cells were not told apart, "
             f"set {option('delimiter')}."
+        )
+
+    if options.target not in names and options.target in as_text(cells.columns[0][:1000]).tolist():
+        raise Refusal(
+            f"{options.target!r} names a row, not a column. If each sample is a column, add "
+            f"{option('transposed')}."
         )
 
     def real(name: str, role: str) -> str:

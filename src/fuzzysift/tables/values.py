@@ -33,6 +33,7 @@ def _number_pattern(mark: str, other: str) -> str:
 
 _OTHER = {".": ",", ",": "."}
 _NUMBER = {mark: _number_pattern(mark, other) for mark, other in _OTHER.items()}
+_DOUBTFUL = r"^-?[1-9]\d?\d?[{}]\d\d\d$"
 _LIMIT = r"^(<=?|>=?|≤|≥) *"
 
 
@@ -158,14 +159,11 @@ class ValueReader:
         if self.mark and not usual.strays.any():
             return usual
         other = _parse(text, _OTHER[mark])
-        if other.strays.sum() < usual.strays.sum():
-            return other
-        if (differ := np.abs(usual.values - other.values) > 0).any() and not usual.strays.any():
-            raise Refusal(
-                f"In column {name!r}, {entries[differ.argmax()].as_py()!r} could have a decimal "
-                f"mark or a thousands separator. Name the decimal mark: {option('decimal', ',')} "
-                "or --decimal ."
-            )
+        differ = np.abs(usual.values - other.values) > 0
+        if not differ.any():
+            return other if other.strays.sum() < usual.strays.sum() else usual
+        if not self.mark and not (usual.strays & other.strays).any():
+            raise _two_readings(name, entries[differ.argmax()].as_py())
         return usual
 
 
@@ -180,10 +178,29 @@ def _parse(text: pa.Array, mark: str) -> Numbers:
 
 
 def _usual_mark(cells: Cells) -> str | None:
-    """The mark that most numbers which can be read in one way only have, if any do."""
-    sample = pa.concat_arrays([column[:200] for column in cells.columns[:200]])
-    points, commas = (
-        pc.sum(pc.match_substring_regex(sample, _NUMBER[mark]), min_count=0).as_py()
-        for mark in ".,"
+    """The decimal mark of the numbers that can be read in one way only, if there are enough."""
+    samples = [column[:200] for column in cells.columns[:200]]
+    sample = pa.concat_arrays(samples)
+    points, commas = (_count(sample, _NUMBER[mark]) for mark in ".,")
+    # One mistyped cell must not turn every other decimal mark into a thousands separator.
+    if points - commas > _count(sample, _DOUBTFUL.format(",")) / 4:
+        return "."
+    if commas - points > _count(sample, _DOUBTFUL.format(".")) / 4:
+        return ","
+    for name, column in zip(cells.names, samples, strict=False):
+        doubtful = pc.match_substring_regex(column, _DOUBTFUL.format("."))
+        # With three decimals throughout, there would be no whole numbers beside them.
+        if doubtful.true_count and points <= commas and _count(column, r"^-?[1-9]\d{0,2}$"):
+            raise _two_readings(name, column.filter(doubtful)[0].as_py())
+    return None
+
+
+def _count(text: pa.Array, pattern: str) -> int:
+    return pc.match_substring_regex(text, pattern).true_count
+
+
+def _two_readings(name: str, entry: str) -> Refusal:
+    return Refusal(
+        f"In column {name!r}, {entry!r} could have a decimal mark or a thousands separator. "
+        f"Name the decimal mark: --decimal . or {option('decimal', ',')}."
     )
-    return None if points == commas else "." if points > commas else ","

@@ -1,0 +1,68 @@
+import numpy as np
+import pandas as pd
+import pytest
+from chemotools.scatter import StandardNormalVariate
+from pydantic import ValidationError
+
+from fuzzysift.errors import Refusal
+from fuzzysift.tables.options import TableOptions
+from fuzzysift.tables.spectra import axis
+
+AXIS = np.arange(1800, 1740, -2.0)
+
+
+@pytest.fixture
+def spectra(clinic):
+    values = np.random.default_rng(0).normal(size=(60, 30))
+    return clinic[["diagnosis", "c.r.p"]].join(pd.DataFrame(values, columns=AXIS.astype(str)))
+
+
+def test_axis():
+    assert axis(AXIS).tolist() == AXIS.tolist()
+    assert axis([f"{n},5 nm" for n in range(8)])[-1] == 7.5
+    for names in [*AXIS, "age"], [*AXIS, 1790], [1, 2], [f"V{n}" for n in range(9)]:
+        assert axis(names) is None
+
+
+def test_one_spectrum_per_column(read, spectra):
+    turned = spectra.set_axis([f"s{n}" for n in range(60)]).T.to_csv(index_label="sample")
+    table = read("A title\n" + turned, transposed=True)
+    pd.testing.assert_frame_equal(table.features, read(spectra).features)
+    assert table.labels.tolist() == spectra.diagnosis.tolist()
+    with pytest.raises(Refusal, match="--transposed"):
+        read(turned)
+
+
+def test_snv_changes_the_spectrum_alone(read, spectra):
+    features = read(spectra, snv=True).features
+    expected = StandardNormalVariate().fit_transform(spectra.iloc[:, 2:].to_numpy())
+    np.testing.assert_allclose(features.iloc[:, 1:], expected)
+    assert features["c.r.p"].equals(spectra["c.r.p"])
+
+
+def test_the_derivative_is_per_unit_of_a_falling_axis(read, spectra):
+    scale = np.random.default_rng(1).random((60, 1))
+    spectra.iloc[:, 2:] = scale * (AXIS - 1700) ** 2
+    features = read(spectra, savgol=7, derivative=1).features
+    np.testing.assert_allclose(features.iloc[:, 1:], 2 * scale * (AXIS - 1700))
+
+
+def test_preprocessing_refusals(read, spectra, clinic):
+    with pytest.raises(Refusal, match="needs spectra"):
+        read(clinic, snv=True)
+    with pytest.raises(Refusal, match="wider"):
+        read(spectra, savgol=31)
+    spectra.iloc[3, 2:] = 1.0
+    with pytest.raises(Refusal, match="number 5 is flat"):
+        read(spectra, snv=True)
+    spectra.iloc[3, 2] = np.nan
+    with pytest.raises(Refusal, match="number 5 has no value at 1800"):
+        read(spectra, savgol=5)
+
+
+@pytest.mark.parametrize(
+    "bad", [{"savgol": 4}, {"derivative": 1}, {"savgol": 5, "derivative": 3}, {"taget": "y"}]
+)
+def test_bad_options(bad):
+    with pytest.raises(ValidationError):
+        TableOptions(path="t.csv", target="y", **bad)
