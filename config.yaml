@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=workflow/schemas/config.schema.json
 # What is studied, and how. docs/configuration.md describes every key.
 
 # Catalogue datasets for the default target. These come with installed packages.

@@ -106,7 +106,7 @@ class TableEstimator(BaseEstimator):
         matrix = check_array(
             X, dtype=np.float64, order="C", ensure_all_finite="allow-nan", estimator=self
         )
-        return np.require(matrix, requirements="WA")
+        return np.require(matrix, requirements=("W", "A"))
 
 
 class Filling(NamedTuple):

@@ -15,14 +15,17 @@ from fuzzysift.tables.sources import DATASETS
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def _names_from(choices: Mapping[str, object]) -> Any:
-    """The type of a list that holds some of `choices`, each once."""
-    one = Literal[tuple(choices)]  # type: ignore[valid-type]
-    return Annotated[list[one], AfterValidator(lambda names: list(dict.fromkeys(names)))]
+def _among(choices: Mapping[str, object]) -> AfterValidator:
+    def check(names: list[str]) -> list[str]:
+        if unknown := [name for name in names if name not in choices]:
+            raise ValueError(f"{unknown[0]!r} is none of {', '.join(choices)}")
+        return list(dict.fromkeys(names))
+
+    return AfterValidator(check)
 
 
-Classifiers = _names_from(CLASSIFIERS)
-Datasets = _names_from(DATASETS)
+Classifiers = Annotated[list[str], _among(CLASSIFIERS)]
+Datasets = Annotated[list[str], _among(DATASETS)]
 Eps = Annotated[float, Field(ge=0, lt=1)]
 Components = Literal["elbow", "kaiser"] | Count | Annotated[float, Field(gt=0, lt=1)]
 
@@ -30,7 +33,7 @@ Components = Literal["elbow", "kaiser"] | Count | Annotated[float, Field(gt=0, l
 class Published(Closed):
     """The papers' own protocols. They run on catalogue datasets only."""
 
-    classifiers: Classifiers  # type: ignore[valid-type]
+    classifiers: Classifiers
     seeds: Count
     components: Components
     selection: bool
@@ -43,7 +46,7 @@ class Study(Closed):
     seed: Annotated[int, Field(ge=0, lt=2**31)]
     folds: Annotated[int, Field(ge=2, le=50)]
     repeats: Annotated[int, Field(ge=1, le=100)]
-    classifiers: Classifiers  # type: ignore[valid-type]
+    classifiers: Classifiers
     partition_sizes: list[Annotated[int, Field(ge=2)]]
     eps: Annotated[list[Eps], Field(min_length=1), AfterValidator(lambda grid: sorted(set(grid)))]
     borutapy: bool
@@ -58,7 +61,7 @@ class Study(Closed):
 
 
 class Config(Study):
-    datasets: Datasets  # type: ignore[valid-type]
+    datasets: Datasets
     tables: dict[str, TableOptions]
     # Both hold parts of a Study, and are checked once merged into it.
     overrides: dict[str, dict[str, Any]]
@@ -113,8 +116,8 @@ def _describe(fault: Any, place: str) -> str:
         keys = [k for part in (schema, *schema["$defs"].values()) for k in part["properties"]]
         misspelt = str(fault["loc"][-1])
         return f"{key} is not a setting.{_nearest(misspelt, [k for k in keys if k != misspelt])}"
-    given = "" if isinstance(fault["input"], Mapping) else f" (found {fault['input']!r})"
-    return f"{key}: {fault['msg']}{given}.".removeprefix(": ")
+    given = "" if isinstance(fault["input"], Mapping | list) else f" (found {fault['input']!r})"
+    return f"{key}: {fault['msg'].removeprefix('Value error, ')}{given}.".removeprefix(": ")
 
 
 def _nearest(word: str, known: list[str]) -> str:

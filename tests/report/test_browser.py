@@ -6,7 +6,8 @@ from playwright.sync_api import sync_playwright
 # Texts in one figure that leave it, or that lie on top of each other.
 CLASHES = """svg => {
     const frame = svg.getBoundingClientRect(), clashes = [];
-    const level = [...svg.querySelectorAll('text')].filter(t => !/rotate\\(-?[1-8]/.test(t.outerHTML));
+    const slanted = text => /rotate\\(-?[1-8]/.test(text.outerHTML);
+    const level = [...svg.querySelectorAll('text')].filter(text => !slanted(text));
     const boxes = level.map(t => [t.textContent, t.getBoundingClientRect()]);
     boxes.forEach(([text, a], i) => {
         if (a.left < frame.left - 3 || a.right > frame.right + 3) clashes.push(text);

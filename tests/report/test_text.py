@@ -38,8 +38,12 @@ def test_a_range_keeps_the_digits_that_place_it(low, high, words):
 
 @pytest.mark.parametrize(
     ("published", "leak_free", "verdict"),
-    [(0.9, 0.89, REPRODUCED), (0.9, 0.87, LEAKY), (0.8, 0.8, NOT_REPRODUCED)]
-    + [(np.nan, np.nan, NOT_REPRODUCED)],
+    [
+        (0.9, 0.89, REPRODUCED),
+        (0.9, 0.87, LEAKY),
+        (0.8, 0.8, NOT_REPRODUCED),
+        (np.nan, np.nan, NOT_REPRODUCED),
+    ],
 )
 def test_the_verdict_on_an_accuracy(published, leak_free, verdict):
     numbers = pd.DataFrame({"printed": [0.9], "published": published, "leak-free": leak_free})

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fuzzysift.evaluation.names import FILTERS
-from fuzzysift.selection.filters import filter_scores, top_features
+from fuzzysift.selection.filters import FILTERS, filter_scores, top_features
 from fuzzysift.selection.thresholds import select_features, select_objects
 
 # The setting of a subset whose EPS was chosen by its score: on inner folds when leak-free, and

@@ -47,7 +47,10 @@ def accuracy_and_time(axes: Axes, accuracy: pd.Series, seconds: pd.Series) -> No
     axes.figure.set_figheight(3.8)  # type: ignore[union-attr]
     entries = {}
     for number, method in enumerate(seconds.dropna().index):
-        style = {"color": COLOURS[number % len(COLOURS)], "marker": MARKERS[number % len(MARKERS)]}
+        style: dict[str, Any] = {
+            "color": COLOURS[number % len(COLOURS)],
+            "marker": MARKERS[number % len(MARKERS)],
+        }
         entries[_title(method)] = axes.scatter(seconds[method], accuracy[method], s=28, **style)
     axes.set(xscale="log", xlabel="CPU seconds per fit, geometric mean", ylabel="Mean accuracy")
     axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))

@@ -60,8 +60,8 @@ def memberships(
     corners = np.array([span[0], *peaks, span[1]], dtype=float)
     degrees = axes.twinx()
     for curve, kept in zip(triangular(peaks, corners).T, scale["kept"], strict=True):
-        style = {"color": BLACK, "linewidth": 0.9} if kept else {"color": GREY, "linewidth": 0.4}
-        (entries["Kept set" if kept else "Other set"],) = degrees.plot(corners, curve, **style)
+        label, colour, width = ("Kept set", BLACK, 0.9) if kept else ("Other set", GREY, 0.4)
+        (entries[label],) = degrees.plot(corners, curve, color=colour, linewidth=width)
     degrees.set(ylabel="Membership", ylim=(0, 1.03))
     axes.set(xlabel=short(values.name), ylabel="Share of the class")
     legend(axes, entries)

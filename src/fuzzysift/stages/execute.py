@@ -1,16 +1,17 @@
 """Calling a stage, and sorting its failures into those of the table and those of the run."""
 
-import errno
 import os
 import sys
+import time
 import traceback
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from fuzzysift.errors import Refusal
+from fuzzysift.errors import DISK_FULL, Refusal, disk_is_full
 from fuzzysift.stages.artifacts import DamagedArtifact, failure_in, write_failure
 from fuzzysift.stages.launch import Job
+from fuzzysift.stages.resources import peak_megabytes
 
 # These serve the whole run. Any other stage's failure is recorded against its dataset.
 WHOLE_RUN = ("download", "summary", "paper")
@@ -22,7 +23,9 @@ def execute(job: Job) -> str:
         with Path(job.log).open("w") as log:
             os.dup2(log.fileno(), 1)
             os.dup2(log.fileno(), 2)
+        start = time.perf_counter()
         _run(job)
+        print(f"Took {time.perf_counter() - start:.2f} s and at most {peak_megabytes():.0f} MB.")
     except (Refusal, DamagedArtifact) as error:
         return str(error)
     except MemoryError:
@@ -30,9 +33,7 @@ def execute(job: Job) -> str:
             f"Out of memory (see {job.log}). Run the same command with fewer cores or more memory."
         )
     except Exception as error:
-        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            return "The disk is full. Free some space and run the same command again."
-        return _unexpected(error, job)
+        return DISK_FULL if disk_is_full(error) else _unexpected(error, job)
     finally:
         with suppress(OSError):
             sys.stdout.flush()

@@ -18,7 +18,8 @@ LEADING = 12
 
 def pca(job: Job) -> None:
     data, as_paper = Dataset(job), job.params["variant"] == "paper"
-    scores, fits, scree = {}, {}, []
+    scores: dict[str, np.ndarray] = {}
+    fits, scree = {}, []
     for split in data.splits(LEAK_FREE, PUBLISHED) if as_paper else data.splits(LEAK_FREE):
         X = data.features_under(split.protocol)
         model = (
@@ -31,8 +32,11 @@ def pca(job: Job) -> None:
         scores |= columns
         fits[_key(split)] = {"columns": list(columns), "seconds": seconds}
         curve = {"component": np.arange(1, len(eigenvalues) + 1), "eigenvalue": eigenvalues}
-        curve |= {"elbow": elbow(eigenvalues), "kept": model.n_components_}
-        scree.append(pd.DataFrame(curve).assign(protocol=split.protocol, split=split.number))
+        scree.append(
+            pd.DataFrame(curve).assign(
+                protocol=split.protocol, split=split.number, elbow=elbow(eigenvalues)
+            )
+        )
     artifacts.write(pd.DataFrame(scores), job.output["scores"], fits=fits)
     artifacts.write(pd.concat(scree), job.output["scree"])
 

@@ -73,7 +73,7 @@ def plan_entries(config: Config, base: Path) -> dict[str, dict[str, Entry]]:
     for key, options in config.tables.items():
         study = config.study(key)
         for name, path in _matches(key, base, str(options.path)).items():
-            # Relative, so that a folder can move without rerunning, and no report shows a home path.
+            # Relative, so that a folder can move without rerunning.
             table = options.model_copy(update={"path": os.path.relpath(path.resolve())})
             if folder_name(name) in default:
                 raise Refusal(f"Two datasets are called {name!r}. Rename one under `tables`.")

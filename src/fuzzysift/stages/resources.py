@@ -1,5 +1,7 @@
-"""What a job asks of a scheduler, from the number of cells in its table."""
+"""What a job asks of a scheduler, from the number of cells in its table, and what it took."""
 
+import resource
+import sys
 from math import ceil
 
 CELLS_PER_THREAD = 1_000_000
@@ -18,3 +20,9 @@ def memory_mb(cells: int) -> int:
 
 def minutes(cells: int, weight: int) -> int:
     return 5 + weight + ceil(weight * cells / 2e6)
+
+
+def peak_megabytes() -> float:
+    """The most memory that this process has held."""
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6

@@ -1,0 +1,69 @@
+"""Regenerate docs/performance.md: `python -m benchmarks`, or name the sections to renew."""
+
+import os
+import platform
+import re
+import sys
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+
+from fuzzysift.report.export import escape_markdown
+
+PAGE = Path(__file__).parents[1] / "docs/performance.md"
+SECTIONS = {
+    "boost": "Boosted F¹-transforms",
+    "selection_errors": "Selection: false discoveries and recall",
+    "selection_speed": "Selection: speed",
+    "transform": "The F¹-transform",
+    "tree": "The C5.0 tree",
+    "workflow": "The workflow and the command line",
+    "paper": "Regenerating the papers",
+    "sweep": "A sweep of 100 tables",
+    "scale": "Scale",
+}
+INTRODUCTION = """# Performance
+
+`python -m benchmarks` regenerates this page, and `python -m benchmarks NAME` one section of it.
+Install the `benchmark` extra, set `FUZZYSIFT_MIRROR` or have a network, and leave the machine
+idle. R's Boruta and C50 take part if an `Rscript` on the PATH has them:
+`micromamba create -n peers -c conda-forge r-boruta r-c50`.
+"""
+
+
+def machine() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("scikit-learn", "numba"))
+    return (
+        f"{named[1] if named else platform.processor()}, {os.cpu_count()} cores, {memory:.0f} GiB, "
+        f"Python {platform.python_version()}, {libraries}"
+    )
+
+
+def section(name: str) -> str:
+    module = import_module(f"benchmarks.{name}")
+    parts = [f"## {SECTIONS[name]}", str(module.__doc__).strip()]
+    for heading, table in module.measure().items():
+        shown = table.astype(object).fillna("–").map(lambda cell: escape_markdown(str(cell)))
+        lines = [list(map(str, shown.columns)), ["---"] * shown.shape[1], *shown.to_numpy()]
+        parts += [f"### {heading}", "\n".join(f"| {' | '.join(line)} |" for line in lines)]
+    return "\n\n".join([*parts, f"`python -m benchmarks {name}`, on {machine()}."]) + "\n"
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(SECTIONS):
+        sys.exit(f"No section {', '.join(unknown)}. Choose from {', '.join(SECTIONS)}.")
+    for name in names or SECTIONS:
+        measured = section(name)
+        print(measured, flush=True)
+        earlier = re.split(r"^(?=## )", PAGE.read_text() if PAGE.exists() else "", flags=re.M)
+        texts = {text.partition("\n")[0][3:]: text.rstrip() + "\n" for text in earlier}
+        texts[SECTIONS[name]] = measured
+        kept = [texts[title] for title in SECTIONS.values() if title in texts]
+        PAGE.write_text("\n".join([INTRODUCTION, *kept]))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

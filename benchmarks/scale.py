@@ -1,0 +1,70 @@
+"""Seconds and peak memory on synthetic tables: a usual size, ten times its rows, its columns and
+its classes, and the two large shapes. Sizes read rows × columns, classes. An estimator is fitted
+once, on one thread and in a process of its own. The stages are the jobs of a default run on two
+cores, so a fit there covers all folds: ten up to 20,000 rows, and one at a million. Kernels are
+cached. Memory includes the libraries and the table.
+"""
+
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+import fuzzysift
+from benchmarks.commands import FUZZYSIFT, job_costs, synthetic, timed
+from benchmarks.timing import seconds
+from fuzzysift.stages.resources import peak_megabytes
+
+SIZES = [
+    (1_000, 20, 2),
+    (10_000, 20, 2),
+    (1_000, 200, 2),
+    (1_000, 20, 20),
+    (1_000_000, 20, 2),
+    (500, 20_000, 2),
+]
+ESTIMATORS = [name for name in fuzzysift.__all__ if name[0].isupper()]
+
+
+def _label(size: tuple[int, int, int]) -> str:
+    return "{:,} × {:,}, {}".format(*size)
+
+
+def _cell(taken: float, megabytes: float) -> str:
+    return f"{taken:.{2 if taken < 1 else 1}f} s, {megabytes / 1000:.1f} GB"
+
+
+def _fit(name: str, size: tuple[int, int, int]) -> str:
+    estimator = getattr(fuzzysift, name)
+    for table in (synthetic(200, 20, size[2]), synthetic(*size)):  # The first loads the kernels.
+        y = table.pop("label")
+        taken = seconds(lambda X=table, y=y: estimator().fit(X, y))
+    return _cell(taken, peak_megabytes())
+
+
+def _stages(size: tuple[int, int, int]) -> pd.Series:
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        synthetic(*size).to_parquet(folder / "table.parquet")
+        command = [*FUZZYSIFT, "run", "table.parquet", "--target", "label", "--cores", "2"]
+        whole = timed(command, folder)[0]
+        costs = job_costs(folder / "fuzzysift-out").set_index("job")
+    costs.loc["whole run"] = whole, costs["megabytes"].max()
+    return costs.apply(lambda job: _cell(job["seconds"], job["megabytes"]), axis=1)
+
+
+def measure() -> dict[str, pd.DataFrame]:
+    stages = pd.DataFrame({_label(size): _stages(size) for size in SIZES})
+    context = get_context("forkserver")
+    context.set_forkserver_preload(["fuzzysift.stages.preload"])
+    with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
+        fits = {
+            _label(size): list(pool.map(_fit, ESTIMATORS, [size] * len(ESTIMATORS)))
+            for size in SIZES
+        }
+    return {
+        "Estimators": pd.DataFrame(fits, ESTIMATORS).rename_axis("Estimator").reset_index(),
+        "Stages": stages.rename_axis("Job").reset_index(),
+    }
