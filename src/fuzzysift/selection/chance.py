@@ -4,6 +4,8 @@ The whole search is repeated on rearranged labels. A range is compared with the 
 repeat finds anywhere: the step-down max-statistic test of Westfall and Young.
 """
 
+from itertools import pairwise
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +16,9 @@ from fuzzysift.selection.bins import Bins
 from fuzzysift.selection.contrast import SECOND_CUT_PENALTY, contrast, scan_intervals, scan_sets
 from fuzzysift.selection.sample import Sample
 
-# Draws are added while they fit this many contrasts, so that verdicts hardly depend on the seed.
-WORK = 2e8
+FEWEST_DRAWS, USUAL_DRAWS, MOST_DRAWS_PER_ROW = 500, 2000, 400
+# Draws beyond the fewest are made only while they fit in about this many contrasts.
+WORK = 8e8
 BATCH_CELLS = 2**23
 # Floors under the mean and deviation of a feature's best √G by chance. Without them, a nearly
 # constant feature would turn its rare accidents into the highest scores.
@@ -34,6 +37,7 @@ class Relabelling:
         self.units, self.labels = sample.units, sample.labels
         rows = (1 / self.units.sizes[self.units.of_row], (self.labels, self.units.of_row))
         self.shares = csr_array(rows)
+        self.own_share = self.shares[self.labels, self.units.of_row]
         self.mixed = self.shares.nnz > len(self.units.sizes)
         # With two classes, the second mirrors the first.
         self.tested = range(len(sample.classes) if len(sample.classes) > 2 else 1)
@@ -60,11 +64,15 @@ class Relabelling:
     def inflation(self, label: int) -> float:
         """The most by which permuting can understate the variance of a class's contrast.
 
-        Small units have noisier means. That matters if a rare class has the small units.
+        Noise that belongs to single rows, or to a unit's rows of one label, averages out less in
+        some units than in others. That matters if those units also have the most extreme shares.
         """
-        share = self.share(label)
-        leverage, noise = (share - share.mean()) ** 2, 1 / self.units.sizes
-        return max(1.0, np.mean(leverage * noise) / max(leverage.mean() * noise.mean(), 1e-12))
+        share, of_row, member = self.share(label), self.units.of_row, self.labels == label
+        real = (member - share.mean()) ** 2
+        drawn = share.var() + (member - share[of_row]) ** 2
+        row_part = 1 / self.units.sizes[of_row]
+        noises = np.array([row_part, self.own_share]) * row_part
+        return max(1.0, *(noises @ real / np.maximum(noises @ drawn, 1e-12)))
 
 
 class Chance(NamedTuple):
@@ -95,12 +103,11 @@ class Chance(NamedTuple):
 
 
 def measure_chance(
-    sample: Sample, fewest_draws: int, most_draws: int, rng: np.random.Generator, n_jobs: int | None
+    sample: Sample, level: float, rng: np.random.Generator, n_jobs: int | None, settle: bool
 ) -> Chance:
+    """With `settle`, keep drawing while some feature's p-value could lie either side of `level`."""
     bins, relabelling = sample.bins, Relabelling(sample)
     rows, weights = len(sample.labels), sample.units.weights
-    work = len(relabelling.tested) * (np.sum(bins.counts**2 / 2 + rows / 8) + 30 * rows)
-    draws = max(fewest_draws, int(min(WORK / work, most_draws, 50 * rows)))
     batch = int(np.clip(BATCH_CELLS // rows // 16 * 16, 16, 256))
 
     def search_batch(generator: np.random.Generator) -> np.ndarray:
@@ -108,23 +115,39 @@ def measure_chance(
         best = np.zeros((len(bins.counts), batch), dtype=np.float32)
         for label in relabelling.tested:
             search(bins, weights, relabelling.indicators(label, *arrangement), best)
-        return np.sqrt(best)
+        return best
 
-    scores = np.hstack(thread_map(search_batch, rng.spawn(-(-draws // batch)), n_jobs))
+    inflation = np.array([relabelling.inflation(label) for label in relabelling.tested])
+    by_class = np.zeros((len(inflation), len(bins.counts), 1), dtype=np.float32)
+    for label in relabelling.tested:
+        real = (weights * (sample.labels == label)).astype(np.float32)
+        search(bins, weights, real.reshape(rows, 1), by_class[label])
+    observed = np.max(by_class[:, :, 0].T / inflation, axis=1)
+
+    work = batch * len(inflation) * (np.sum(bins.counts**2 / 2 + rows / 16 + 50) + 20 * rows)
+    affordable = int(min(WORK / work, MOST_DRAWS_PER_ROW * rows / batch))
+    wanted = ceil(max(FEWEST_DRAWS, 10 / level, min(USUAL_DRAWS, affordable * batch)) / batch)
+    batches: list[np.ndarray] = []
+    while len(batches) < wanted:
+        batches += thread_map(search_batch, rng.spawn(wanted - len(batches)), n_jobs)
+        chance = _step_down(observed, np.hstack(batches), inflation)
+        error = np.sqrt(level / (batch * len(batches)))
+        if settle and np.any(np.abs(chance.least_p - level) < 4 * error):
+            wanted = min(3 * wanted, affordable)
+    return chance
+
+
+def _step_down(observed: np.ndarray, drawn: np.ndarray, inflation: np.ndarray) -> Chance:
+    """Put features on one scale, whatever their ties and levels, and rank them. Spoils `drawn`."""
+    scores = np.sqrt(drawn, out=drawn)
     centre = np.maximum(scores.mean(axis=1), LEAST_CENTRE)
     spread = np.maximum(scores.std(axis=1), LEAST_SPREAD)
     scores -= centre[:, None]
     scores /= spread[:, None]
-
-    inflation = np.array([relabelling.inflation(label) for label in relabelling.tested])
-    best = np.zeros((len(inflation), len(bins.counts), 1), dtype=np.float32)
-    for label in relabelling.tested:
-        real = (weights * (sample.labels == label)).astype(np.float32)
-        search(bins, weights, real.reshape(rows, 1), best[label])
-    observed = (np.sqrt(np.max(best[:, :, 0].T / inflation, axis=1)) - centre) / spread
-
+    observed = (np.sqrt(observed) - centre) / spread
     rising = np.argsort(observed, kind="stable")
-    scores[rising] = np.maximum.accumulate(scores[rising], axis=0)
+    for weaker, stronger in pairwise(rising):
+        np.maximum(scores[weaker], scores[stronger], out=scores[stronger])
     least_p = _tail(scores, observed[:, None])
     least_p[rising[::-1]] = np.maximum.accumulate(least_p[rising[::-1]])
     return Chance(centre, spread, scores, least_p, inflation)

@@ -5,7 +5,7 @@ import numpy as np
 from fuzzysift.compiled import kernel
 
 # A range with two cuts is picked from more rivals than a range that runs to an end.
-SECOND_CUT_PENALTY = 3.0
+SECOND_CUT_PENALTY = 4.0
 
 
 @kernel(inline="always")

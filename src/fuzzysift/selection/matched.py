@@ -4,8 +4,6 @@ The test finds ranges that matter alone. The forest finds variables that matter 
 with others. Each gets half of alpha.
 """
 
-from math import ceil
-
 import numpy as np
 import pandas as pd
 
@@ -17,7 +15,6 @@ from fuzzysift.selection.settings import Settings
 from fuzzysift.selection.shadows import play_rounds
 from fuzzysift.selection.variables import blocks
 
-FEWEST_DRAWS, MOST_DRAWS = 500, 10_000
 # Ranges that favour one class and together hold more than this share of the rows are the
 # background that the others stand out from.
 BACKGROUND = 0.6
@@ -27,8 +24,7 @@ def judge_matched(
     settings: Settings, variables: pd.DataFrame, places: np.ndarray, sample: Sample
 ) -> pd.DataFrame:
     rng, level = settings.generator(), settings.alpha / 2
-    fewest = max(FEWEST_DRAWS, ceil(10 / level))
-    chance = measure_chance(sample, fewest, MOST_DRAWS, rng, settings.n_jobs)
+    chance = measure_chance(sample, level, rng, settings.n_jobs, settle=True)
     runs = np.zeros(len(variables), dtype=np.int64)
     p_values = np.ones(len(variables))
     alone = np.zeros(len(variables), dtype=bool)
@@ -49,8 +45,9 @@ def judge_matched(
 
     # A variable's p-value in the forest is (1 + misses) / (1 + rounds).
     misses_allowed = int(level * (1 + settings.max_rounds)) - 1
-    rounds = play_rounds(settings, variables, places, sample, ~settled, misses_allowed, rng)
-    together = ~settled & (settings.max_rounds - rounds.hits <= misses_allowed)
+    rounds, together = play_rounds(
+        settings, variables, places, sample, ~settled, misses_allowed, rng
+    )
     verdicts = rounds.summary(variables)
     promising = ~settled & (verdicts["importance"] > verdicts["shadow"]).to_numpy()
     kept = alone | together

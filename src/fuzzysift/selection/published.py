@@ -13,7 +13,6 @@ from fuzzysift.selection.sample import Sample
 from fuzzysift.selection.settings import Settings
 
 FEWEST_SHADOWS = 5
-DRAWS = 1000
 MOST_MEMBERSHIPS = 10**9
 
 
@@ -60,6 +59,8 @@ def published_ranges(
 ) -> pd.DataFrame:
     """The kept variables' supports. The paper has no p-values: these are the default's test."""
     ranges = merge_supports(variables, verdicts["kept"].to_numpy())
-    chance = measure_chance(sample, DRAWS, DRAWS, settings.generator(), settings.n_jobs)
+    chance = measure_chance(
+        sample, settings.alpha, settings.generator(), settings.n_jobs, settle=False
+    )
     p_values = [chance.p_value_of_rows(sample, r.column, r.covers(sample, False)) for r in ranges]
     return describe(ranges, sample, False, p_values, ["forest"] * len(ranges))

@@ -1,5 +1,7 @@
 """Boruta's rounds with matched shadows: shuffled first, then cut with the labels like the rest."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -15,7 +17,11 @@ from fuzzysift.selection.variables import place_on, places_within
 
 FEWEST_ROUNDS = 10
 FOREST_ROWS = 2000
-DEPTH = 6
+DEPTH = 8
+# Each round ends in a second forest, on this many leading features and as many leading shadows.
+FINALISTS = 6
+# How many times the best shadow's importance a variable needs in the finals, on average.
+MARGIN = 3.0
 
 
 def play_rounds(
@@ -26,30 +32,48 @@ def play_rounds(
     undecided: np.ndarray,
     misses_allowed: int,
     rng: np.random.Generator,
-) -> Rounds:
-    """Play until every undecided variable has missed too often. None leaves the forest early."""
+) -> tuple[Rounds, np.ndarray]:
+    """Return the rounds on all variables, and which undecided ones clearly won the finals.
+
+    No variable or shadow leaves the first forest. Features that matter only together rarely
+    meet in its trees, but they do in the final's. Play stops once nothing can still win.
+    """
     features, numbers = (variables[name].to_numpy(copy=True) for name in ("column", "number"))
-    rounds = Rounds(len(variables))
+    rounds, hopeful = Rounds(len(features)), undecided & (misses_allowed >= 0)
+    misses, lead = np.zeros((2, len(features)))
     # Every class weighs the same, so that a rare one counts in the splits and in the accuracy.
     balanced = sample.units.weights / sample.weigh_classes(slice(None))[sample.labels]
-    while len(rounds) < settings.max_rounds:
+    while len(rounds) < settings.max_rounds and (len(rounds) < FEWEST_ROUNDS or hopeful.any()):
         rows, weights = _forest_rows(balanced, rng)
-        real = to_steps(places.take(rows, axis=1), features, numbers)
-        shadows = _shadow_steps(sample, rows, settings.max_cuts, rng)
-        importance = permutation_importance(
-            np.vstack([real, shadows]),
-            sample.labels[rows],
-            tree_seeds(rng, settings.n_trees),
+        shadows, shadowed = _shadow_steps(sample, rows, settings.max_cuts, rng)
+        steps = np.vstack([to_steps(places.take(rows, axis=1), features, numbers), shadows])
+        forest = partial(
+            permutation_importance,
+            labels=sample.labels[rows],
             units=sample.units.of_row[rows],
             weights=weights,
             max_depth=DEPTH,
             n_jobs=settings.n_jobs,
         )
-        rounds.record(np.arange(len(variables)), importance.loss)
-        hopeful = undecided & (len(rounds) - rounds.hits <= misses_allowed)
-        if len(rounds) >= FEWEST_ROUNDS and not hopeful.any():
-            break
-    return rounds
+        loss = forest(steps, seeds=tree_seeds(rng, settings.n_trees)).loss
+        rounds.record(np.arange(len(features)), loss)
+
+        real, fake = np.split(loss, [len(features)])
+        finalists = np.r_[_leading(features, real), _leading(shadowed, fake)]
+        final = np.zeros(len(steps))
+        if (hopeful & finalists[: len(features)]).any():
+            seeds = tree_seeds(rng, settings.n_trees)
+            final[finalists] = forest(steps[finalists], seeds=seeds).loss
+        real, best_shadow = final[: len(features)], max(0.0, final[len(features) :].max())
+        misses += real <= best_shadow
+        lead += real - MARGIN * best_shadow
+        hopeful &= (misses <= misses_allowed) & ((lead > 0) | (len(rounds) < FEWEST_ROUNDS))
+    return rounds, hopeful & (lead > 0)
+
+
+def _leading(features: np.ndarray, loss: np.ndarray) -> np.ndarray:
+    """Mask of the variables of the FINALISTS features with the highest total loss."""
+    return np.isin(features, np.argsort(-np.bincount(features, loss), kind="stable")[:FINALISTS])
 
 
 def _forest_rows(weights: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -64,8 +88,11 @@ def _forest_rows(weights: np.ndarray, rng: np.random.Generator) -> tuple[np.ndar
 
 def _shadow_steps(
     sample: Sample, rows: np.ndarray, max_cuts: int, rng: np.random.Generator
-) -> np.ndarray:
-    """Shuffle all columns together, so that shadows are as correlated as the real ones."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The shadow variables, and the feature that each comes from.
+
+    All columns are shuffled together, so that shadows are as correlated as the real ones.
+    """
     donors = shadow_rows(sample.units, sample.labels, rng)
     bins = sample.bins._replace(codes=sample.bins.codes.take(donors, axis=1))
     pieces = cut_bins(sample, bins, max_cuts)
@@ -73,7 +100,8 @@ def _shadow_steps(
     places = np.full(values.shape, np.nan)
     _place_shadows(bins._replace(codes=bins.codes.take(rows, axis=1)), pieces, values, places)
     counts = pieces.max(axis=1) + 1
-    return to_steps(places, np.repeat(np.arange(len(counts)), counts), places_within(counts))
+    features = np.repeat(np.arange(len(counts)), counts)
+    return to_steps(places, features, places_within(counts)), features
 
 
 @kernel
