@@ -16,6 +16,7 @@ from fuzzysift.selection.tree import (
     borrowing_kernel,
     draw,
     grow,
+    inlined,
 )
 
 # Losses are added up as whole multiples of 1 / RESOLUTION, so the order of trees cannot matter.
@@ -32,6 +33,7 @@ class Importance(NamedTuple):
 class Tally(NamedTuple):
     draws: np.ndarray  # By unit
     held_out: np.ndarray  # The rows out of the bag, in random order
+    forks: np.ndarray  # The nodes on one row's path where a permuted value turns the other way
     shift: np.ndarray  # By column: how far along `held_out` a row finds its permuted value
     diverted: np.ndarray  # By column: the last row that it sent another way
     lost: np.ndarray  # By column, for one tree
@@ -75,7 +77,7 @@ def permutation_importance(
     def measure(share: np.ndarray) -> np.ndarray:
         tally = Tally(
             np.zeros(data.units.max() + 1, dtype=np.int64),
-            np.zeros(rows, dtype=np.uint32),
+            *np.zeros((2, rows), dtype=np.uint32),
             *np.zeros((5, columns), dtype=np.int64),
         )
         _measure_trees(data, *allocate(columns, rows, labels.max() + 1), tally, share)
@@ -113,7 +115,6 @@ def _bootstrap(data: Training, work: Scratch, tally: Tally) -> int:
     sampled = 0
     for row in range(len(data.labels)):
         work.weights[row] = data.weights[row] * tally.draws[data.units[row]]
-        work.node_of[row] = -1
         work.rows[sampled] = tally.held_out[row - sampled] = row
         sampled += work.weights[row] > 0
     for place in range(1, len(data.labels) - sampled):
@@ -122,14 +123,20 @@ def _bootstrap(data: Training, work: Scratch, tally: Tally) -> int:
     return sampled
 
 
-@borrowing_kernel
+@inlined
+def _donor(tally: Tally, column: int, place: int, held_out: int) -> int:
+    """The row whose value in `column` goes to the held-out row at `place`."""
+    other = place + tally.shift[np.uint64(column)]
+    return tally.held_out[np.uint64(other - held_out * (other >= held_out))]
+
+
+@inlined
 def _predict(steps: np.ndarray, tree: Tree, node: int, row: int, swapped: int, donor: int) -> int:
     """The label that `row` reaches from `node`, with the donor's value in column `swapped`."""
-    while tree.column[np.uint64(node)] != LEAF:
-        at = np.uint64(node)
-        source = donor if tree.column[at] == swapped else row
-        step = steps[np.uint64(tree.column[at]), np.uint64(source)]
-        node = tree.child[at] + (step > tree.threshold[at])
+    while tree.column[node] != LEAF:
+        source = donor if tree.column[node] == swapped else row
+        step = steps[np.uint64(tree.column[node]), source]
+        node = np.uint64(tree.child[node] + (step > tree.threshold[node]))
     return tree.label[node]
 
 
@@ -142,24 +149,25 @@ def _count_losses(data: Training, tree: Tree, tally: Tally, held_out: int) -> in
     """
     total = 0
     for place in range(held_out):
-        row = np.int64(tally.held_out[place])
-        label, weight = data.labels[row], data.weights[row]
-        total += weight
-        node = np.int64(0)
-        right = np.int64(_predict(data.steps, tree, node, row, np.int64(LEAF), row) == label)
-        while tree.column[np.uint64(node)] != LEAF:
-            at = np.uint64(node)
-            column = np.uint64(tree.column[at])
-            other = place + tally.shift[column]
-            donor = tally.held_out[np.uint64(other - held_out * (other >= held_out))]
-            turn = data.steps[column, np.uint64(row)] > tree.threshold[at]
-            swapped_turn = data.steps[column, donor] > tree.threshold[at]
-            if swapped_turn != turn and tally.diverted[column] != row:
-                tally.diverted[column] = row
-                branch = tree.child[at] + swapped_turn
-                answer = _predict(data.steps, tree, branch, row, tree.column[at], np.int64(donor))
-                tally.lost[column] += weight * (right - (answer == label))
-            node = tree.child[at] + turn
+        row = tally.held_out[place]
+        node, forks = np.uint64(0), np.uint64(0)
+        while tree.column[node] != LEAF:
+            steps, threshold = data.steps[np.uint64(tree.column[node])], tree.threshold[node]
+            donor = _donor(tally, tree.column[node], place, held_out)
+            turn = steps[row] > threshold
+            tally.forks[forks] = node
+            forks += np.uint64(turn != (steps[donor] > threshold))
+            node = np.uint64(tree.child[node] + turn)
+        right = np.int64(tree.label[node] == data.labels[row])
+        for fork in range(forks):
+            node = np.uint64(tally.forks[fork])
+            column = tree.column[node]
+            if tally.diverted[np.uint64(column)] != row:
+                tally.diverted[np.uint64(column)] = row
+                donor = _donor(tally, column, place, held_out)
+                still = _predict(data.steps, tree, node, row, column, donor) == data.labels[row]
+                tally.lost[np.uint64(column)] += data.weights[row] * (right - still)
+        total += data.weights[row]
     return total
 
 

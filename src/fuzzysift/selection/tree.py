@@ -14,9 +14,11 @@ from fuzzysift.compiled import kernel
 
 STEPS = 63
 LEAF = -1
+HALF = 2**32 - 1
 
 # These kernels allocate nothing. Without reference counts, passing tuples of arrays is free.
 borrowing_kernel = kernel(_nrt=False)
+inlined = kernel(_nrt=False, forceinline=True)
 
 
 class Training(NamedTuple):
@@ -43,10 +45,12 @@ class Scratch(NamedTuple):
     first: np.ndarray
     last: np.ndarray
     depth: np.ndarray
-    node_of: np.ndarray  # By row, and -1 out of the bag
     weights: np.ndarray  # By row, times its number of draws
+    packed: np.ndarray  # With two classes: the weight, in the upper half for the second class
+    in_node: np.ndarray  # `packed` for the rows of the node being split, and 0 for the others
     found: np.ndarray
     histogram: np.ndarray  # (STEPS + 1) × classes, all zero between uses
+    by_step: np.ndarray  # The same for two classes, packed
     totals: np.ndarray
     above: np.ndarray
     visits: np.ndarray  # How many nodes have been searched
@@ -63,10 +67,12 @@ def allocate(columns: int, rows: int, classes: int) -> tuple[Tree, Scratch]:
         first=by_node(),
         last=by_node(),
         depth=by_node(),
-        node_of=np.zeros(rows, dtype=np.int32),
+        in_node=np.zeros(rows, dtype=np.int64),
         weights=np.zeros(rows, dtype=np.int64),
+        packed=np.zeros(rows, dtype=np.int64),
         found=np.zeros(rows + 1, dtype=np.uint32),
         histogram=np.zeros((STEPS + 1, classes), dtype=np.int64),
+        by_step=np.zeros(STEPS + 1, dtype=np.int64),
         totals=np.zeros(classes, dtype=np.int64),
         above=np.zeros(classes, dtype=np.int64),
         visits=np.zeros(1, dtype=np.int64),
@@ -92,70 +98,123 @@ def _lowest_bit(_context, _mask):
     return types.int64(types.int64), generate
 
 
-@borrowing_kernel
-def _fill_histogram(data: Training, work: Scratch, node: int, column: int) -> int:
-    """Add up the node's non-zero rows by step and class. Return the mask of steps that occur."""
-    steps, count = data.steps[column], np.uint64(0)
+@inlined
+def _find_nonzero(data: Training, work: Scratch, node: int, column: int) -> tuple[int, int]:
+    """List the node's non-zero rows in `work.found`. Return their number and packed weight."""
+    count, both = np.uint64(0), 0
     # Each row is written and then kept or not, since a branch here could not be predicted.
     if data.starts[column + 1] - data.starts[column] < work.last[node] - work.first[node]:
         for entry in range(np.uint64(data.starts[column]), np.uint64(data.starts[column + 1])):
             row = data.nonzero[entry]
             work.found[count] = row
-            count += np.uint64(work.node_of[row] == node)
+            count += np.uint64(work.in_node[row] > 0)
+            both += work.in_node[row]
     else:
+        steps = data.steps[column]
         for entry in range(np.uint64(work.first[node]), np.uint64(work.last[node])):
             row = work.rows[entry]
             work.found[count] = row
             count += np.uint64(steps[row] > 0)
-    mask = 0
+        for entry in range(count):
+            both += work.packed[work.found[entry]]
+    return count, both
+
+
+@inlined
+def _threshold(step: int, lower_steps: int) -> int:
+    """Halfway from `step` to the next one down in a mask, which has bit STEPS - s for step s."""
+    return (step + max(STEPS - _lowest_bit(lower_steps), 0)) // 2
+
+
+@inlined
+def _split_many(
+    data: Training, work: Scratch, column: int, count: int, total: int
+) -> tuple[float, int]:
+    """The highest Σ L_k² / L + Σ R_k² / R over the column's splits, and its threshold.
+
+    L_k and R_k weigh class k on the two sides. The score is -1 if there is no split.
+    """
+    steps, mask = data.steps[column], 0
     for entry in range(count):
         row = work.found[entry]
         work.histogram[steps[row], data.labels[row]] += work.weights[row]
         mask |= 1 << (STEPS - np.int64(steps[row]))
-    return mask
-
-
-@borrowing_kernel
-def _best_threshold(work: Scratch, mask: int, total: int) -> tuple[float, int]:
-    """The highest Σ L_k² / L + Σ R_k² / R over the splits between steps, and its threshold.
-
-    L_k and R_k weigh class k on the two sides. The score is 0 if there is no split. Empties
-    the histogram.
-    """
     for label in range(len(work.totals)):
         work.above[label] = 0
-    best, threshold, upper = 0.0, 0, 0
+    best, threshold, upper = -1.0, 0, 0
     while mask:
         step = STEPS - _lowest_bit(mask)
         mask &= mask - 1
-        upper_squares = lower_squares = 0.0
+        upper_squares = lower_squares = 0
         for label in range(len(work.totals)):
             weight = work.histogram[np.uint64(step), label]
             work.histogram[np.uint64(step), label] = 0
             upper += weight
             work.above[label] += weight
-            upper_squares += float(work.above[label]) ** 2
-            lower_squares += float(work.totals[label] - work.above[label]) ** 2
+            upper_squares += work.above[label] ** 2
+            lower_squares += (work.totals[label] - work.above[label]) ** 2
         score = upper_squares / upper + lower_squares / max(total - upper, 1)
         if score > best and upper < total:
-            best, threshold = score, (step + max(STEPS - _lowest_bit(mask), 0)) // 2
+            best, threshold = score, _threshold(step, mask)
     return best, threshold
+
+
+@inlined
+def _gain(first: int, second: int, work: Scratch) -> float:
+    """For two classes with these weights on one side, a rising function of the Gini gain.
+
+    It is (first × all second - second × all first)² / (L R), and NaN if a side is empty.
+    """
+    excess = float(first * work.totals[1] - second * work.totals[0])
+    side = first + second
+    return excess * excess / (side * (work.totals[0] + work.totals[1] - side))
+
+
+@inlined
+def _split_two(data: Training, work: Scratch, column: int, count: int) -> tuple[float, int]:
+    """As `_split_many` by `_gain`, with both classes' weights in the halves of one integer."""
+    steps, mask = data.steps[column], 0
+    for entry in range(count):
+        row = work.found[entry]
+        work.by_step[steps[row]] += work.packed[row]
+        mask |= 1 << (STEPS - np.int64(steps[row]))
+    best, best_mask, upper = -1.0, 0, 0
+    while mask:
+        step = np.uint64(STEPS - _lowest_bit(mask))
+        upper += work.by_step[step]
+        work.by_step[step] = 0
+        score = _gain(upper & HALF, upper >> 32, work)
+        best_mask = mask if score > best else best_mask
+        best = score if score > best else best
+        mask &= mask - 1
+    return best, _threshold(STEPS - _lowest_bit(best_mask), best_mask & (best_mask - 1))
 
 
 @borrowing_kernel
 def _best_split(data: Training, work: Scratch, node: int, total: int) -> tuple[int, int]:
     """The best (column, threshold) among distinct random columns, or LEAF if none splits."""
-    best, best_column, best_threshold = 0.0, LEAF, 0
+    best, best_column, best_threshold = -1.0, LEAF, 0
+    rows = work.rows[work.first[node] : work.last[node]]
+    for row in rows:
+        work.in_node[row] = work.packed[row]
     work.visits[0] += 1
-    visit = work.visits[0]
     for _ in range(data.candidates):
         column = draw(work.random, len(data.steps))
-        while work.tried[column] == visit:
+        while work.tried[column] == work.visits[0]:
             column = draw(work.random, len(data.steps))
-        work.tried[column] = visit
-        score, threshold = _best_threshold(work, _fill_histogram(data, work, node, column), total)
+        work.tried[column] = work.visits[0]
+        count, both = _find_nonzero(data, work, node, column)
+        if len(work.totals) != 2:
+            score, threshold = _split_many(data, work, column, count, total)
+        # No split does better than to part one class's non-zero rows from all other rows.
+        elif (_gain(both & HALF, 0, work) > best) | (_gain(0, both >> 32, work) > best):
+            score, threshold = _split_two(data, work, column, count)
+        else:
+            continue
         if score > best:
             best, best_column, best_threshold = score, column, threshold
+    for row in rows:
+        work.in_node[row] = 0
     return best_column, best_threshold
 
 
@@ -164,10 +223,14 @@ def _weigh(data: Training, work: Scratch, node: int) -> tuple[int, int]:
     """Total the node's classes. Return its weight and its heaviest class."""
     for label in range(len(work.totals)):
         work.totals[label] = 0
+    both = 0
     for entry in range(np.uint64(work.first[node]), np.uint64(work.last[node])):
         row = work.rows[entry]
-        work.node_of[row] = node
-        work.totals[data.labels[row]] += work.weights[row]
+        both += work.packed[row]
+        if len(work.totals) != 2:
+            work.totals[data.labels[row]] += work.weights[row]
+    if len(work.totals) == 2:
+        work.totals[0], work.totals[1] = both & HALF, both >> 32
     total, heaviest = 0, np.int64(data.labels[work.rows[work.first[node]]])
     for label in range(len(work.totals)):
         total += work.totals[label]
@@ -191,6 +254,8 @@ def _partition(steps: np.ndarray, threshold: int, work: Scratch, node: int) -> i
 @borrowing_kernel
 def grow(data: Training, tree: Tree, work: Scratch, sampled: int) -> int:
     """Split work.rows[:sampled] until nodes are pure, too deep or unsplittable. Count the nodes."""
+    for row in range(len(data.labels)):
+        work.packed[row] = work.weights[row] << (32 if data.labels[row] else 0)
     work.first[0], work.last[0], work.depth[0] = 0, sampled, 0
     node, nodes = np.int64(0), 1
     while node < nodes:
