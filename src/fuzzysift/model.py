@@ -130,12 +130,14 @@ def save_model(
         "positive": positive,
         "classifier": state,
     }
+    members = {_HEADER: json.dumps(header, sort_keys=True).encode()}
+    for name, array in sorted(arrays.items()):
+        np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+        members[f"{name}.npy"] = buffer.getvalue()
     with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
-        # A bare ZipInfo has a fixed date.
-        archive.writestr(zipfile.ZipInfo(_HEADER), json.dumps(header, sort_keys=True))
-        for name, array in sorted(arrays.items()):
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
-                np.save(member, array, allow_pickle=False)
+        for name, content in members.items():
+            # A bare ZipInfo has a fixed date.
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
 
 
 def load_model(path: str | Path) -> Model:

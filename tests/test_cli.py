@@ -1,0 +1,202 @@
+import io
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+from typer.testing import CliRunner
+
+from fuzzysift import F1BoostClassifier, load_model, save_model
+from fuzzysift.bundle_path import bundle
+from fuzzysift.cli import app
+from fuzzysift.commands import run
+from fuzzysift.tables.options import TableOptions
+from fuzzysift.tables.user import read_table
+
+ROLES = ["--target", "diagnosis", "--group", "patient"]
+
+
+def fuzzysift(*words):
+    return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+
+
+def cohort(seed):
+    rng = np.random.default_rng(seed)
+    ill = np.repeat(rng.random(40) < 0.5, 3)
+    return pd.DataFrame(
+        {
+            "patient": [f"P{seed}{row // 3:02}" for row in range(120)],
+            "crp": (rng.normal(size=120) + 2 * ill).round(4),
+            "stage": rng.choice(["1", "2", "x"], 120),
+            "diagnosis": np.where(ill, "=ill", "well"),
+        }
+    )
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cohort(0).to_csv("train.csv", index=False)
+
+
+@pytest.fixture
+def model():
+    options = TableOptions(
+        path="train.csv",
+        target="diagnosis",
+        group="patient",
+        categorical=["stage"],
+        missing=["n.d."],
+    )
+    table = read_table(options)
+    classifier = F1BoostClassifier(random_state=0).fit(table.features, table.labels)
+    save_model(classifier, "m.fzs", options, "=ill", table.features)
+    return load_model("m.fzs")
+
+
+def predict(frame, *words, **saving):
+    frame.to_csv("new.csv", index=False, **saving)
+    return fuzzysift("predict", "m.fzs", "new.csv", *words)
+
+
+@pytest.fixture
+def workflow(monkeypatch):
+    """Puts a script in Snakemake's place, and records the command that would have run."""
+    follow = run.follow
+
+    def replace(script=""):
+        commands = []
+
+        def stand_in(command, log):
+            commands.append(command)
+            start = "import sys, os; say = lambda line: print(line, file=sys.stderr);"
+            return follow([sys.executable, "-c", start + script], log)
+
+        monkeypatch.setattr(run, "follow", stand_in)
+        return commands
+
+    return replace
+
+
+def test_check_says_what_was_understood():
+    frame = cohort(0)
+    frame.loc[0, "crp"] = np.nan
+    pd.concat([frame, frame[-1:]]).to_csv("t.csv", index=False)
+    result = fuzzysift("check", "t.csv", *ROLES, "--categorical", "stage")
+    assert result.exit_code == 0
+    for fact in "121 rows", "40 groups of 3 to 4", "'stage' (3 levels)", "'crp' (1)", "1 rows rep":
+        assert fact in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["check", "train.csv"], "--target"),
+        (["check", "none.csv", *ROLES], "no file none.csv"),
+        (["check", "train.csv", *ROLES, "--savgol", "4"], "odd number"),
+        (["predict", "train.csv", "train.csv"], "not a fuzzysift model"),
+        (["run", "train.csv"], "--target"),
+        (["run", "--target", "diagnosis"], "needs a table"),
+        (["run", "train.csv", "--target", "diagnosis", "--ignore", "stage"], "--group patient"),
+        (["run", "train.csv", *ROLES, "--ignore", "stage", "--config", "folds=41"], "41 folds"),
+        (["run", "--out", "."], "did not make"),
+        (["run", "--configfile", "none.yaml"], "none.yaml"),
+    ],
+)
+def test_an_error_is_one_line_and_leaves_nothing(workflow, words, message):
+    commands, result = workflow(), fuzzysift(*words)
+    assert result.exit_code == 1
+    assert result.stderr.startswith("fuzzysift: ")
+    assert result.stderr.count("\n") == 1
+    assert message in result.stderr
+    assert not commands
+    assert [path.name for path in Path().iterdir()] == ["train.csv"]
+
+
+def test_predict_writes_and_scores_an_external_cohort(model):
+    frame = cohort(1)
+    result = predict(frame.assign(extra=1).iloc[:, ::-1], sep=";", decimal=",")
+    written, expected = pd.read_csv(io.StringIO(result.stdout)), model.predict_proba(frame)
+    np.testing.assert_allclose(written[["probability_=ill", "probability_well"]], expected)
+    assert written["row"].tolist() == list(range(2, 122))
+    assert written["patient"].equals(frame["patient"])
+    assert set(written["predicted"]) == {"'=ill", "well"}
+    assert "120 labelled rows, 40 independent" in result.stderr
+    assert f"{(model.predict(frame) == frame.diagnosis).mean():.3f} (95%" in result.stderr
+    assert f"{roc_auc_score(frame.diagnosis == '=ill', expected[:, 0]):.3f}" in result.stderr
+
+
+def test_training_rows_are_not_scored(model):
+    result = predict(pd.concat([cohort(0), cohort(1)[:30]]))
+    assert "120 rows equal rows that the model was trained on" in result.stderr
+    assert "30 labelled rows" in result.stderr
+
+
+def test_an_unknown_class_counts_as_an_error(model):
+    result = predict(cohort(1).assign(truth="cyst"), "--target", "truth")
+    assert "count as errors" in result.stderr
+    assert "0.000 (95%" in result.stderr
+
+
+@pytest.mark.parametrize(("crp", "stage"), [(0.25, "2"), ("n.d.", "1"), (3, "new")])
+def test_one_row_is_read_as_in_training(model, crp, stage):
+    result = predict(pd.DataFrame({"CRP": [crp], "stage": [stage]}))
+    row = pd.DataFrame({"crp": [None if crp == "n.d." else crp], "stage": [stage]})
+    written = pd.read_csv(io.StringIO(result.stdout))
+    np.testing.assert_allclose(written.iloc[:, -2:], model.predict_proba(row))
+    assert ("unseen" in result.stderr) == (stage == "new")
+
+
+def test_predict_names_a_missing_column_and_overwrites_nothing(model):
+    assert "'crp'" in predict(cohort(1).drop(columns="crp")).stderr
+    before = Path("train.csv").read_bytes()
+    assert predict(cohort(1), "--out", "train.csv").exit_code == 1
+    assert Path("train.csv").read_bytes() == before
+    assert predict(cohort(1), "--out", "p.csv").exit_code == 0
+    assert len(pd.read_csv("p.csv")) == 120
+
+
+def test_run_hands_tables_and_flags_to_snakemake(workflow):
+    Path("mine.yaml").write_text("seed: 1")
+    Path("bad.csv").touch()
+    commands = workflow()
+    flags = ["-n", "--profile=slurm", "--configfile", "mine.yaml"]
+    result = fuzzysift("run", "bad.csv", *flags, *ROLES, "--ignore", "stage", "train.csv")
+    assert "fuzzysift: bad: The file is empty." in result.stderr
+    [command] = commands
+    mine, ours = command[command.index("--configfile") + 1 :][:2]
+    assert mine == str(Path("mine.yaml").absolute())
+    assert command[-3:] == ["-n", "--profile", str(bundle() / "workflow/profiles/slurm")]
+    config = json.loads(Path(ours).read_text())
+    assert config["datasets"] == []
+    assert list(config["tables"]) == ["bad", "train"]
+    assert config["tables"]["train"]["path"] == str(Path("train.csv").absolute())
+
+
+def test_run_without_a_table_writes_no_config(workflow):
+    commands = workflow()
+    for words in [], ["paper"]:
+        assert fuzzysift("run", *words).exit_code == 0
+    assert commands[0][-2:] == ["--cores", "all"]
+    assert commands[1] == [*commands[0], "paper"]
+    assert "--configfile" not in commands[0]
+
+
+def test_run_shows_findings_and_errors_but_not_the_job_log(workflow):
+    workflow(
+        "os.makedirs('o/reports'); open('o/reports/findings.txt', 'w').write('CRP matters');"
+        "say('rule clean:'); say('2 of 2 steps (100%) done')"
+    )
+    result = fuzzysift("run", "--out", "o")
+    assert "CRP matters" in result.stdout
+    assert "rule clean" not in result.output
+    assert "rule clean" in next(Path("o/runs").glob("*.log")).read_text()
+
+    workflow("say('1 of 2 steps (50%) done'); say('fuzzysift: The disk is full.'); sys.exit(1)")
+    result = fuzzysift("run", "--out", "o")
+    assert result.exit_code == 1
+    assert result.stderr.endswith("fuzzysift: The disk is full.\n")
+    assert "CRP matters" not in result.output
