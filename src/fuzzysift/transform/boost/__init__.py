@@ -1,0 +1,1 @@
+"""A classifier that is a sum of many small fuzzy transforms."""
