@@ -9,11 +9,11 @@ from math import ceil
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from fuzzysift.compiled import kernel, thread_map
 from fuzzysift.selection.bins import Bins
 from fuzzysift.selection.contrast import SECOND_CUT_PENALTY, contrast, scan_intervals, scan_sets
+from fuzzysift.selection.relabelling import Relabelling
 from fuzzysift.selection.sample import Sample
 
 FEWEST_DRAWS, USUAL_DRAWS, MOST_DRAWS_PER_ROW = 500, 2000, 400
@@ -23,56 +23,6 @@ BATCH_CELLS = 2**23
 # Floors under the mean and deviation of a feature's best √G by chance. Without them, a nearly
 # constant feature would turn its rare accidents into the highest scores.
 LEAST_CENTRE, LEAST_SPREAD = 1.5, 0.5
-
-
-class Relabelling:
-    """Draws labels that are unrelated to the features, and as clustered as the real ones.
-
-    A row's class indicator is its unit's share of that class plus a remainder. Shares are
-    permuted among units, and each unit's remainders keep or change their sign together. Where
-    each unit has one label, that is a permutation of the units' labels.
-    """
-
-    def __init__(self, sample: Sample) -> None:
-        self.units, self.labels = sample.units, sample.labels
-        rows = (1 / self.units.sizes[self.units.of_row], (self.labels, self.units.of_row))
-        self.shares = csr_array(rows)
-        self.own_share = self.shares[self.labels, self.units.of_row]
-        self.mixed = self.shares.nnz > len(self.units.sizes)
-        # With two classes, the second mirrors the first.
-        self.tested = range(len(sample.classes) if len(sample.classes) > 2 else 1)
-
-    def share(self, label: int) -> np.ndarray:
-        return self.shares[[label]].toarray()[0]
-
-    def draw(self, rng: np.random.Generator, draws: int) -> tuple[np.ndarray, np.ndarray]:
-        """Units × draws: the unit that each takes its shares from, and its remainders' sign."""
-        count = len(self.units.sizes)
-        donors = rng.permuted(np.tile(np.arange(count, dtype=np.int32), (draws, 1)), axis=1)
-        signs = rng.integers(2, size=(count, draws), dtype=np.int8) * np.int8(2) - np.int8(1)
-        return np.ascontiguousarray(donors.T), signs
-
-    def indicators(self, label: int, donors: np.ndarray, signs: np.ndarray) -> np.ndarray:
-        """Rows × draws: the weighted indicator of one class."""
-        share, of_row = self.share(label).astype(np.float32), self.units.of_row
-        drawn = share[donors][of_row]
-        if self.mixed:
-            drawn += signs[of_row] * ((self.labels == label) - share[of_row])[:, None]
-        drawn *= self.units.weights.astype(np.float32)[:, None]
-        return drawn
-
-    def inflation(self, label: int) -> float:
-        """The most by which permuting can understate the variance of a class's contrast.
-
-        Noise that belongs to single rows, or to a unit's rows of one label, averages out less in
-        some units than in others. That matters if those units also have the most extreme shares.
-        """
-        share, of_row, member = self.share(label), self.units.of_row, self.labels == label
-        real = (member - share.mean()) ** 2
-        drawn = share.var() + (member - share[of_row]) ** 2
-        row_part = 1 / self.units.sizes[of_row]
-        noises = np.array([row_part, self.own_share]) * row_part
-        return max(1.0, *(noises @ real / np.maximum(noises @ drawn, 1e-12)))
 
 
 class Chance(NamedTuple):
@@ -99,7 +49,7 @@ class Chance(NamedTuple):
         held[count] = False
         cuts = np.count_nonzero(np.diff(held[:count])) if sample.bins.ordered[column] else 1
         weights = sample.weigh_classes(held[codes]), sample.weigh_classes(codes < count)
-        return self.p_value(column, *weights, cuts) if cuts else 1.0
+        return self.p_value(column, *weights, int(cuts)) if cuts else 1.0
 
 
 def measure_chance(
@@ -124,7 +74,7 @@ def measure_chance(
         search(bins, weights, real.reshape(rows, 1), by_class[label])
     observed = np.max(by_class[:, :, 0].T / inflation, axis=1)
 
-    work = batch * len(inflation) * (np.sum(bins.counts**2 / 2 + rows / 16 + 50) + 20 * rows)
+    work = batch * len(inflation) * (np.sum(bins.counts**2 / 2 + rows / 16 + 50) + 15 * rows)
     affordable = int(min(WORK / work, MOST_DRAWS_PER_ROW * rows / batch))
     wanted = ceil(max(FEWEST_DRAWS, 10 / level, min(USUAL_DRAWS, affordable * batch)) / batch)
     batches: list[np.ndarray] = []
@@ -176,19 +126,19 @@ def search(bins: Bins, weights: np.ndarray, indicators: np.ndarray, best: np.nda
     draws = indicators.shape[1]
     for column in range(len(bins.counts)):
         count = bins.counts[column]
-        # Slot 0 starts the running sums, and the last slot takes the missing values.
-        hits = np.zeros((count + 2, draws), dtype=np.float32)
-        sizes = np.zeros(count + 2, dtype=np.float32)
+        # The last bin takes the missing values.
+        bin_hits, bin_sizes = np.zeros((count + 1, draws)), np.zeros(count + 1)
         for row in range(len(weights)):
-            slot = bins.codes[column, row] + 1
-            sizes[slot] += np.float32(weights[row])
+            code = bins.codes[column, row]
+            bin_sizes[code] += weights[row]
             for draw in range(draws):
-                hits[slot, draw] += indicators[row, draw]
-        for slot in range(count):
-            sizes[slot + 1] += sizes[slot]
+                bin_hits[code, draw] += indicators[row, draw]
+        hits, sizes = np.zeros((count + 1, draws), np.float32), np.zeros(count + 1, np.float32)
+        for code in range(count):
+            sizes[code + 1] = sizes[code] + bin_sizes[code]
             for draw in range(draws):
-                hits[slot + 1, draw] += hits[slot, draw]
+                hits[code + 1, draw] = hits[code, draw] + bin_hits[code, draw]
         if bins.ordered[column]:
-            scan_intervals(hits, sizes[: count + 1], best[column])
+            scan_intervals(hits, sizes, best[column])
         else:
-            scan_sets(hits, sizes[: count + 1], best[column])
+            scan_sets(hits, sizes, best[column])

@@ -1,5 +1,7 @@
 """How sharply a range sets one class apart, and the sharpest contrast that chance produces."""
 
+from typing import Any
+
 import numpy as np
 
 from fuzzysift.compiled import kernel
@@ -9,7 +11,7 @@ SECOND_CUT_PENALTY = 4.0
 
 
 @kernel(inline="always")
-def _cell(observed: float, expected: float) -> float:
+def _cell(observed: Any, expected: Any) -> Any:
     observed = max(observed, np.float32(0.0))
     root = np.sqrt(observed * max(expected, np.float32(0.0)))
     return observed / max(observed + expected + np.float32(4.0) * root, np.float32(1e-20))

@@ -1,28 +1,25 @@
 """Moving a range's edges from the boundaries of bins to where the class rates really change."""
 
 import numpy as np
-import pandas as pd
 
 from fuzzysift.selection.bins import midpoints
 from fuzzysift.selection.ranges import Range
 from fuzzysift.selection.sample import Sample
-from fuzzysift.selection.variables import blocks
 
 
-def refine(ranges: list[Range], variables: pd.DataFrame, sample: Sample) -> list[Range]:
-    """Ranges that shared a cut still share it, and none can vanish or overlap another."""
-    starts, features = variables["start"].to_numpy(), blocks(variables)
-    refined, moved, column = [], {}, -1
-    for found in ranges:
-        if found.levels is None:
-            if found.column != column:
-                column = found.column
-                moved = _move_cuts(starts[features[column]][1:], sample, column)
-            low = found.low if found.open_below else moved[found.low]
-            high = found.high if found.open_above else moved[found.high]
-            found = found._replace(low=low, high=high)
-        refined.append(found)
-    return refined
+def refine(ranges: list[Range], cuts: np.ndarray, sample: Sample) -> list[Range]:
+    """For one numeric feature's ranges, whose inner edges are among `cuts`.
+
+    Ranges that shared a cut still share it, and none can vanish or overlap another.
+    """
+    moved = _move_cuts(cuts, sample, ranges[0].column)
+    return [
+        found._replace(
+            low=found.low if found.open_below else moved[found.low],
+            high=found.high if found.open_above else moved[found.high],
+        )
+        for found in ranges
+    ]
 
 
 def _move_cuts(cuts: np.ndarray, sample: Sample, column: int) -> dict[float, float]:
@@ -46,7 +43,7 @@ def change_point(values: np.ndarray, labels: np.ndarray, weights: np.ndarray, le
     """
     classes = labels.max() + 1
     gaps = np.flatnonzero(values[1:] > values[:-1]) + 1
-    for _ in range(2):
+    for _ in range(3):
         before = np.bincount(labels[:left], weights[:left], classes) + 0.5
         after = np.bincount(labels[left:], weights[left:], classes) + 0.5
         log_ratio = np.log(before / before.sum()) - np.log(after / after.sum())

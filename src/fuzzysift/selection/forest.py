@@ -6,18 +6,8 @@ import numpy as np
 from joblib import effective_n_jobs
 
 from fuzzysift.compiled import kernel, thread_map
-from fuzzysift.selection.tree import (
-    LEAF,
-    STEPS,
-    Scratch,
-    Training,
-    Tree,
-    allocate,
-    borrowing_kernel,
-    draw,
-    grow,
-    inlined,
-)
+from fuzzysift.selection.primitives import borrowing_kernel, draw, inlined
+from fuzzysift.selection.tree import LEAF, STEPS, Scratch, Training, Tree, allocate, grow
 
 # Losses are added up as whole multiples of 1 / RESOLUTION, so the order of trees cannot matter.
 RESOLUTION = 2**20
@@ -131,7 +121,9 @@ def _donor(tally: Tally, column: int, place: int, held_out: int) -> int:
 
 
 @inlined
-def _predict(steps: np.ndarray, tree: Tree, node: int, row: int, swapped: int, donor: int) -> int:
+def _predict(
+    steps: np.ndarray, tree: Tree, node: np.uint64, row: int, swapped: int, donor: int
+) -> int:
     """The label that `row` reaches from `node`, with the donor's value in column `swapped`."""
     while tree.column[node] != LEAF:
         source = donor if tree.column[node] == swapped else row

@@ -25,22 +25,14 @@ def judge_matched(
 ) -> pd.DataFrame:
     rng, level = settings.generator(), settings.alpha / 2
     chance = measure_chance(sample, level, rng, settings.n_jobs, settle=True)
-    runs = np.zeros(len(variables), dtype=np.int64)
-    p_values = np.ones(len(variables))
-    alone = np.zeros(len(variables), dtype=bool)
-    settled = np.zeros(len(variables), dtype=bool)
-    starts, level_sets = variables["start"].to_numpy(), variables["levels"].to_numpy()
+    runs, p_values = np.zeros(len(variables), dtype=np.int64), np.ones(len(variables))
+    alone, settled = np.zeros((2, len(variables)), dtype=bool)
+    starts = variables["start"].to_numpy()
     for column, block in enumerate(blocks(variables)):
         if block.stop - block.start > 1:
-            if sample.bins.ordered[column]:
-                pieces = np.searchsorted(starts[block][1:], sample.matrix[:, column], side="right")
-            else:
-                pieces = np.nan_to_num(places[column]).astype(np.int64)
-            weights = _weigh_pieces(sample, column, pieces, len(level_sets[block]))
-            ordered = sample.bins.ordered[column]
-            runs[block], p_values[block], alone[block] = _test_runs(
-                chance, column, weights, ordered, level
-            )
+            weights = _weigh_pieces(sample, column, starts[block], places[column])
+            tested = _test_runs(chance, column, weights, sample.bins.ordered[column], level)
+            runs[block], p_values[block], alone[block] = tested
             settled[block] = alone[block].any()
 
     # A variable's p-value in the forest is (1 + misses) / (1 + rounds).
@@ -60,11 +52,17 @@ def judge_matched(
     )
 
 
-def _weigh_pieces(sample: Sample, column: int, pieces: np.ndarray, count: int) -> np.ndarray:
-    """Pieces × classes."""
-    classes, present = len(sample.classes), ~np.isnan(sample.matrix[:, column])
-    cells = pieces * classes + sample.labels
-    return np.bincount(cells, sample.units.weights * present, count * classes).reshape(count, -1)
+def _weigh_pieces(
+    sample: Sample, column: int, starts: np.ndarray, places: np.ndarray
+) -> np.ndarray:
+    """Pieces × classes. A number's piece follows from the cuts, and a level's is its position."""
+    if sample.levels[column] is None:
+        pieces = np.searchsorted(starts[1:], sample.matrix[:, column], side="right")
+    else:
+        pieces = np.nan_to_num(places).astype(np.int64)
+    classes, weights = len(sample.classes), sample.units.weights * ~np.isnan(places)
+    cells = np.bincount(pieces * classes + sample.labels, weights, len(starts) * classes)
+    return cells.reshape(-1, classes)
 
 
 def _test_runs(
@@ -88,12 +86,16 @@ def _test_runs(
 
 def matched_ranges(variables: pd.DataFrame, verdicts: pd.DataFrame, sample: Sample) -> pd.DataFrame:
     """One range for each run of kept variables, with its edges placed between single values."""
-    pieces = np.bincount(variables["column"])
-    judged = variables.join(verdicts[["run", "p_value", "evidence"]])[verdicts["kept"].to_numpy()]
+    judged = variables.join(verdicts[["kept", "run", "p_value", "evidence"]])
     ranges, p_values, evidence = [], [], []
-    for (column, _), members in judged.groupby(["column", "run"]):
-        found = span(members, pieces[column], "start", "stop")
-        ranges.append(found)
-        p_values.append(members["p_value"].iat[0])
-        evidence.append(members["evidence"].iat[0])
-    return describe(refine(ranges, variables, sample), sample, True, p_values, evidence)
+    relevant = judged[judged["column"].isin(judged["column"][judged["kept"]])]
+    for column, pieces in relevant.groupby("column"):
+        runs = [members for _, members in pieces[pieces["kept"]].groupby("run")]
+        found = [span(members, len(pieces), "start", "stop") for members in runs]
+        if sample.levels[column] is None:
+            borders = np.diff(pieces[["run", "kept"]].to_numpy(dtype=int), axis=0).any(axis=1)
+            found = refine(found, pieces["start"].to_numpy()[1:][borders], sample)
+        ranges += found
+        p_values += [members["p_value"].iat[0] for members in runs]
+        evidence += [members["evidence"].iat[0] for members in runs]
+    return describe(ranges, sample, True, p_values, evidence)

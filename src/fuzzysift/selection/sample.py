@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 from fuzzysift.columns import Levels, TableEstimator
+from fuzzysift.errors import Refusal
 from fuzzysift.folds import code_groups
 from fuzzysift.selection.bins import Bins, bin_columns
 from fuzzysift.selection.units import Units, find_units
+
+MOST_CLASSES = 1000
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,11 @@ class SampleReader(TableEstimator):
     def _learn_sample(self, X: Any, y: Any, groups: Any = None) -> Sample:
         matrix = self._learn_columns(X)
         labels = self._learn_labels(matrix, y)
+        if len(self.classes_) > MOST_CLASSES:
+            raise Refusal(
+                f"y has {len(self.classes_):,} classes, past the limit of {MOST_CLASSES:,}. "
+                "Check that it is the right column, or merge classes."
+            )
         codes = None if groups is None else code_groups(groups, len(matrix))
         return Sample(matrix, self._column_names(), self.levels_, labels, self.classes_, codes)
 

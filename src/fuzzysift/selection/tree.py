@@ -7,18 +7,12 @@ is ever sorted. A column is read through its non-zero rows or the node's rows, w
 from typing import NamedTuple
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
-from fuzzysift.compiled import kernel
+from fuzzysift.selection.primitives import borrowing_kernel, draw, inlined, lowest_bit
 
 STEPS = 63
 LEAF = -1
 HALF = 2**32 - 1
-
-# These kernels allocate nothing. Without reference counts, passing tuples of arrays is free.
-borrowing_kernel = kernel(_nrt=False)
-inlined = kernel(_nrt=False, forceinline=True)
 
 
 class Training(NamedTuple):
@@ -80,26 +74,8 @@ def allocate(columns: int, rows: int, classes: int) -> tuple[Tree, Scratch]:
     )
 
 
-@borrowing_kernel
-def draw(random: np.ndarray, bound: int) -> int:
-    """A random integer in [0, bound), by SplitMix64."""
-    random[0] += np.uint64(0x9E3779B97F4A7C15)
-    bits = random[0]
-    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(((bits >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32))
-
-
-@intrinsic
-def _lowest_bit(_context, _mask):
-    def generate(context, builder, _signature, arguments):
-        return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
-
-    return types.int64(types.int64), generate
-
-
 @inlined
-def _find_nonzero(data: Training, work: Scratch, node: int, column: int) -> tuple[int, int]:
+def _find_nonzero(data: Training, work: Scratch, node: int, column: int) -> tuple[np.uint64, int]:
     """List the node's non-zero rows in `work.found`. Return their number and packed weight."""
     count, both = np.uint64(0), 0
     # Each row is written and then kept or not, since a branch here could not be predicted.
@@ -123,7 +99,7 @@ def _find_nonzero(data: Training, work: Scratch, node: int, column: int) -> tupl
 @inlined
 def _threshold(step: int, lower_steps: int) -> int:
     """Halfway from `step` to the next one down in a mask, which has bit STEPS - s for step s."""
-    return (step + max(STEPS - _lowest_bit(lower_steps), 0)) // 2
+    return (step + max(STEPS - lowest_bit(lower_steps), 0)) // 2
 
 
 @inlined
@@ -138,12 +114,12 @@ def _split_many(
     for entry in range(count):
         row = work.found[entry]
         work.histogram[steps[row], data.labels[row]] += work.weights[row]
-        mask |= 1 << (STEPS - np.int64(steps[row]))
+        mask |= 1 << (STEPS - steps[row])
     for label in range(len(work.totals)):
         work.above[label] = 0
     best, threshold, upper = -1.0, 0, 0
     while mask:
-        step = STEPS - _lowest_bit(mask)
+        step = STEPS - lowest_bit(mask)
         mask &= mask - 1
         upper_squares = lower_squares = 0
         for label in range(len(work.totals)):
@@ -177,17 +153,17 @@ def _split_two(data: Training, work: Scratch, column: int, count: int) -> tuple[
     for entry in range(count):
         row = work.found[entry]
         work.by_step[steps[row]] += work.packed[row]
-        mask |= 1 << (STEPS - np.int64(steps[row]))
+        mask |= 1 << (STEPS - steps[row])
     best, best_mask, upper = -1.0, 0, 0
     while mask:
-        step = np.uint64(STEPS - _lowest_bit(mask))
+        step = np.uint64(STEPS - lowest_bit(mask))
         upper += work.by_step[step]
         work.by_step[step] = 0
         score = _gain(upper & HALF, upper >> 32, work)
         best_mask = mask if score > best else best_mask
         best = score if score > best else best
         mask &= mask - 1
-    return best, _threshold(STEPS - _lowest_bit(best_mask), best_mask & (best_mask - 1))
+    return best, _threshold(STEPS - lowest_bit(best_mask), best_mask & (best_mask - 1))
 
 
 @borrowing_kernel
@@ -219,7 +195,7 @@ def _best_split(data: Training, work: Scratch, node: int, total: int) -> tuple[i
 
 
 @borrowing_kernel
-def _weigh(data: Training, work: Scratch, node: int) -> tuple[int, int]:
+def _weigh(data: Training, work: Scratch, node: int) -> tuple[int, np.int64]:
     """Total the node's classes. Return its weight and its heaviest class."""
     for label in range(len(work.totals)):
         work.totals[label] = 0
@@ -235,12 +211,12 @@ def _weigh(data: Training, work: Scratch, node: int) -> tuple[int, int]:
     for label in range(len(work.totals)):
         total += work.totals[label]
         if work.totals[label] > work.totals[heaviest]:
-            heaviest = label
+            heaviest = np.int64(label)
     return total, heaviest
 
 
 @borrowing_kernel
-def _partition(steps: np.ndarray, threshold: int, work: Scratch, node: int) -> int:
+def _partition(steps: np.ndarray, threshold: int, work: Scratch, node: int) -> np.int64:
     """Move the node's rows at or below the threshold to the front. Return where the rest start."""
     middle = np.uint64(work.first[node])
     for entry in range(np.uint64(work.first[node]), np.uint64(work.last[node])):

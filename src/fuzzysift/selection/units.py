@@ -43,7 +43,7 @@ def _has_copies(matrix: np.ndarray) -> bool:
     agreement = 1.0
     for column in matrix.T:
         shares = np.unique(column[first_rows], return_counts=True)[1] / len(first_rows)
-        agreement *= shares @ shares
+        agreement *= float(shares @ shares)
         if agreement < min(CHANCE_AGREEMENT, SATURATION / len(first_rows)):
             return True
     return False
@@ -59,14 +59,11 @@ def shadow_rows(units: Units, labels: np.ndarray, rng: np.random.Generator) -> n
         return rng.permutation(len(labels))
     size_class = np.floor(np.log2(units.sizes) + rng.random())
     donors = np.empty(len(units.sizes), dtype=np.int64)
-    givers, takers = (np.lexsort((rng.random(len(donors)), size_class)) for _ in range(2))
+    givers, takers = (np.argsort(size_class + rng.random(len(donors))) for _ in range(2))
     donors[takers] = givers
 
     cells = np.unique(units.of_row * (labels.max() + 1) + labels, return_inverse=True)[1]
-    giving, taking = (
-        np.lexsort((rng.random(len(labels)), rng.random(cells.max() + 1)[cells], units.of_row))
-        for _ in range(2)
-    )
+    giving, taking = (_line_up(units.of_row, cells, rng) for _ in range(2))
     starts = np.cumsum(units.sizes) - units.sizes
     taker = units.of_row[taking]
     donor = donors[taker]
@@ -74,3 +71,10 @@ def shadow_rows(units: Units, labels: np.ndarray, rng: np.random.Generator) -> n
     rows = np.empty(len(labels), dtype=np.int64)
     rows[taking] = giving[starts[donor] + place * units.sizes[donor] // units.sizes[taker]]
     return rows
+
+
+def _line_up(of_row: np.ndarray, cells: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The rows by unit, then by cell in random order, then in random order."""
+    shuffled = rng.permutation(len(cells))
+    keys = of_row * len(cells) + rng.permutation(cells.max() + 1)[cells]
+    return shuffled[np.argsort(keys[shuffled], kind="stable")]

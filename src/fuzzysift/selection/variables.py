@@ -57,11 +57,9 @@ def tabulate(names: list[str], divisions: list[Division], scale: int) -> pd.Data
     start = np.concatenate([division.edges[:-1] for division in divisions])
     stop = np.concatenate([division.edges[1:] for division in divisions])
     peak = centres(start, stop)
-    levels = [
-        level_set
-        for division, count in zip(divisions, pieces, strict=True)
-        for level_set in division.level_sets or [None] * count
-    ]
+    levels: list[list[str] | None] = []
+    for division, count in zip(divisions, pieces, strict=True):
+        levels += division.level_sets if division.level_sets else [None] * count
     features = [names[position] for position in column]
     return pd.DataFrame(
         {

@@ -1,0 +1,35 @@
+"""Random numbers and bit operations for kernels."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from fuzzysift.compiled import kernel
+
+# For kernels that allocate nothing. Without reference counts, passing tuples of arrays is free.
+borrowing_kernel = kernel(_nrt=False)
+inlined = kernel(_nrt=False, forceinline=True)
+
+
+@borrowing_kernel
+def draw(random: np.ndarray, bound: int) -> np.int64:
+    """A random integer in [0, bound), by SplitMix64."""
+    random[0] += np.uint64(0x9E3779B97F4A7C15)
+    bits = random[0]
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64(((bits >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32))
+
+
+def _lowest_bit(_context: Any, _mask: Any) -> Any:
+    """The position of an integer's lowest set bit, or 64 for zero, in one instruction."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
+
+    return types.int64(types.int64), generate
+
+
+lowest_bit: Any = intrinsic(_lowest_bit)
