@@ -1,6 +1,7 @@
 """The command line. Each command imports its own work, so that `--help` is instant."""
 
 import errno
+import gc
 import inspect
 import sys
 from collections.abc import Callable
@@ -122,8 +123,12 @@ def predict(
     **given: Any,
 ) -> None:
     """Write each row's label and probabilities, and score them if the table has the target."""
+    # Most of this command's time is imports, whose objects never need collecting.
+    gc.disable()
     from fuzzysift.commands import predict
 
+    gc.freeze()
+    gc.enable()
     text, remarks = predict.predict(model, given | {"path": table}, target, out)
     if out is None:
         print(text, end="", flush=True)

@@ -106,11 +106,15 @@ def _delimiter(text: str, options: FileOptions) -> str:
         return _DELIMITERS[options.delimiter]
     if declared := re.match(r"sep=([,;|\t])\s", text):
         return declared[1]
-    from clevercsv import Detector
-
     lines = [line for line in re.split("\r\n?|\n", text[:5_000_000], maxsplit=HEAD)[:HEAD] if line]
     enough = np.searchsorted(np.cumsum([len(line) for line in lines]), 20_000) + 2
-    dialect = Detector().detect("\n".join(lines[:enough]), delimiters=[",", ";", "\t", "|"])
+    sample = "\n".join(lines[:enough])
+    present = [delimiter for delimiter in ",;\t|" if delimiter in sample]
+    if len(present) < 2:
+        return "".join(present) or ","
+    from clevercsv import Detector  # Slow to import, and needed only where there is a choice.
+
+    dialect = Detector().detect(sample, delimiters=present)
     if dialect is None:
         raise Refusal(f"It is not clear what separates the cells. Set {option('delimiter')}.")
     return dialect.delimiter or ","
