@@ -21,6 +21,7 @@ QUICK = {
     "partition_sizes": [3, 4],
     "eps": [0.01, 0.3],
     "published": {"classifiers": ["f1_literal", "f1_paper"], "seeds": 1},
+    "methods": {"ffs_paper": {"n_trees": 50}, "borutapy": {"max_rows": 100}},
 }
 
 

@@ -113,6 +113,13 @@ def test_every_subset_is_scored_on_all_test_rows_and_filters_match_ffs_in_size()
     assert pool_subsets(chosen)["accuracy"].min() > 0.75
 
 
+def test_plain_borutapy_is_scored_by_both_classifiers():
+    X, y, codes = planted(2)
+    split = leak_free_splits(y, np.arange(150), 3, 1, 0)[0]
+    scores = Fold(X[["dose", "site"]], codes, np.arange(150), 1, split, 0).borutapy_scores(1)
+    assert [(row["scorer"], row["features"]) for row in scores] == [("c50", 1), ("f1", 1)]
+
+
 def test_a_range_recurs_when_half_of_it_overlaps():
     def ranges(rows):
         frame = pd.DataFrame(rows, columns=["feature", "favours", "low", "high", "split"])

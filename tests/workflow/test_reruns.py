@@ -53,7 +53,7 @@ def test_one_datasets_settings(project):
 
 
 def test_one_methods_settings(project):
-    project.configure(methods={"logistic": {"C": 0.5}})
+    project.configure(methods=project.config["methods"] | {"logistic": {"C": 0.5}})
     fits = {"fit_baseline own logistic", "fit_baseline pima logistic"}
     assert project.pending() == fits | RESCORED
 

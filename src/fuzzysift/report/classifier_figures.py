@@ -23,7 +23,7 @@ from fuzzysift.report.canvas import (
 
 MOST_COMPONENTS = 40
 MOST_LEVELS = 15
-CURVE_TITLES = {"f1": "Default", "f1_paper": "Paper", "f1_literal_waived": "Literal"}
+CURVE_TITLES = {"f1": "Default", "f1_paper": "Paper", "f1_literal_waived": "Literal, no check"}
 
 
 @drawing
@@ -61,7 +61,7 @@ def roc(axes: Axes, classes: dict[str, tuple[np.ndarray, np.ndarray]]) -> None:
     entries = {}
     for number, (name, (truth, probability)) in enumerate(classes.items()):
         false_rate, true_rate, _ = roc_curve(truth, probability)
-        label = f"{short(name, 16)}, AUC {auc(false_rate, true_rate):.2f}"
+        label = f"{short(name, 18)}, AUC {auc(false_rate, true_rate):.3f}"
         (entries[label],) = axes.plot(false_rate, true_rate, **line_style(number))
     axes.plot([0, 1], [0, 1], ":", color=GREY)
     axes.set(xlabel="False positive rate", ylabel="True positive rate")

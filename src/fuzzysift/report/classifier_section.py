@@ -97,8 +97,7 @@ def classifier_blocks(results: Results) -> list[Block]:
     if results.curves["accuracy"].notna().any():
         caption = (
             "The F¹-transform's accuracy against the partition size, on at most 5,000 training "
-            "rows of the first split. A size that was refused has no point. Literal: the printed "
-            "equations without the density check."
+            "rows of the first split. A size that was refused has no point."
         )
         figures.append(Figure("partition-size", caption, draw.partition_sizes(results.curves)))
     return [*blocks, Figures(figures)]
@@ -122,8 +121,8 @@ def explanation_blocks(results: Results) -> list[Block]:
     rules = pd.DataFrame(results.explanation["rules"])
     if len(rules):
         caption = (
-            "The strongest fuzzy rules. Strength is what a rule adds to the log odds where it "
-            "holds fully, and coverage is the share of rows that it applies to."
+            "The strongest fuzzy rules. Strength is how far the class's log odds rise where the "
+            "rule holds, and coverage is the share of rows that it applies to."
         )
         blocks.append(Table("rules", caption, rules.rename(columns=str.capitalize)))
     return blocks

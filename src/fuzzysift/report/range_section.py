@@ -1,5 +1,6 @@
 """A dataset's relevant ranges, and what selecting by them does to accuracy."""
 
+import numpy as np
 import pandas as pd
 
 from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED, TITLES
@@ -18,6 +19,14 @@ SWEEP_TITLES = {
     ("ffs_paper", LEAK_FREE): "Paper, leak-free",
     ("ffs_paper", PUBLISHED): "Paper, published",
 }
+
+
+def by_strength(ranges: pd.DataFrame, rows: int) -> pd.DataFrame:
+    """The surest first. Strong ranges all reach the smallest p-value, so φ² breaks the tie."""
+    share, inside, outside = ranges["rows"] / rows, ranges["rate_inside"], ranges["rate_outside"]
+    overall = share * inside + (1 - share) * outside
+    phi_squared = (inside - outside) ** 2 * share * (1 - share) / (overall * (1 - overall))
+    return ranges.iloc[np.lexsort((-phi_squared, ranges["p_value"]))]
 
 
 def range_findings(results: Results) -> list[str]:
@@ -68,10 +77,13 @@ def range_blocks(results: Results) -> list[Block]:
             "from the rows that chose the range, so expect a smaller gap in new data."
         )
         blocks.append(Table("ranges", caption, pd.DataFrame(table), most_rows=20))
-    return [Heading("Relevant ranges", anchor="ranges"), *blocks, Figures(_figures(results))]
+    drawn = FEATURES_DRAWN["own" if results.options else "catalogue"]
+    if ranges["feature"].nunique() > drawn:
+        blocks.append(Text(f"The {drawn} features with the strongest ranges are drawn."))
+    return [Heading("Relevant ranges", anchor="ranges"), *blocks, Figures(_figures(results, drawn))]
 
 
-def _figures(results: Results) -> list[Figure]:
+def _figures(results: Results, drawn: int) -> list[Figure]:
     ranges, labels, figures = results.ranges, results.labels, []
     if (positions := axis(results.features.columns)) is not None:
         selected = results.features.columns.isin(ranges["feature"])
@@ -80,13 +92,15 @@ def _figures(results: Results) -> list[Figure]:
             Figure("spectra", "Mean spectrum of each class, and the selected bands.", svg)
         )
     variables = results.variables.assign(kept=results.verdicts["kept"].to_numpy())
-    drawn = ranges["feature"].unique()[: FEATURES_DRAWN["own" if results.options else "catalogue"]]
-    for number, name in enumerate(drawn, start=1):
+    for number, name in enumerate(ranges["feature"].unique()[:drawn], start=1):
         values, found = results.features[name], pick(ranges, feature=name)
         if values.dtype.kind == "f":
             spans = found.dropna(subset="low")
             svg = draw.memberships(values, labels, pick(variables, feature=name), spans)
-            caption = f"{name}: fuzzy sets over each class's histogram, and the relevant ranges."
+            caption = (
+                f"{name}: fuzzy sets over each class's histogram. A shaded range favours the "
+                "class of its colour."
+            )
         else:
             svg = draw.level_shares(values, labels, found)
             caption = f"{name}: each class's levels, and the relevant ones."

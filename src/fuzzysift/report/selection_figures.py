@@ -48,12 +48,17 @@ def memberships(
     """One scale's memberships over the class histograms. `variables` says which were `kept`."""
     span = values.min(), values.max()
     entries: dict[str, Any] = {}
-    for number, (name, rows) in enumerate(_class_masks(labels, ranges).items()):
+    masks = _class_masks(labels, ranges)
+    colours = dict(zip(masks, COLOURS, strict=False))
+    for name, rows in masks.items():
         counts, edges = np.histogram(values[rows].dropna(), bins=24, range=span)
         shares = counts / max(counts.sum(), 1)
-        entries[name] = axes.stairs(shares, edges, color=COLOURS[number], linewidth=1.4)
-    for low, high in zip(ranges["low"], ranges["high"], strict=True):
-        entries["Relevant range"] = axes.axvspan(max(low, span[0]), min(high, span[1]), **SHADE)
+        entries[name] = axes.stairs(shares, edges, color=colours[name], linewidth=1.4)
+    for found in ranges.itertuples():
+        colour = colours.get(getattr(found, "favours", ""), GREY)
+        ends = max(found.low, span[0]), min(found.high, span[1])
+        axes.axvspan(*ends, color=colour, alpha=0.16, linewidth=0, zorder=0)
+        entries["Relevant range"] = Patch(color=GREY, alpha=0.25, linewidth=0)
     variables = variables.dropna(subset="peak")
     scale = variables[variables["scale"] == variables.groupby("scale")["kept"].sum().idxmax()]
     peaks = scale["peak"].to_numpy(dtype=float, copy=True)

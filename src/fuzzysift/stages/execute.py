@@ -25,7 +25,10 @@ def execute(job: Job) -> str:
             os.dup2(log.fileno(), 2)
         start = time.perf_counter()
         _run(job)
-        print(f"Took {time.perf_counter() - start:.2f} s and at most {peak_megabytes():.0f} MB.")
+        taken, busy = time.perf_counter() - start, time.process_time()
+        print(
+            f"Took {taken:.2f} s and at most {peak_megabytes():.0f} MB, with {busy:.2f} s of CPU."
+        )
     except (Refusal, DamagedArtifact) as error:
         return str(error)
     except MemoryError:

@@ -7,6 +7,7 @@ from fuzzysift.evaluation.fold_selection import recurrence
 from fuzzysift.evaluation.splits import find_units
 from fuzzysift.report import wording
 from fuzzysift.report.document import loose_files, to_html
+from fuzzysift.report.range_section import by_strength
 from fuzzysift.report.results import Results
 from fuzzysift.report.section import findings, parts
 from fuzzysift.settings import Study
@@ -52,7 +53,7 @@ def section(job: Job) -> None:
 def _ranges(job: Job, data: Dataset) -> pd.DataFrame:
     """The surest first, each in words and with the number of folds that found it again."""
     ranges, in_folds = artifacts.read(job.input["ranges"]), job.input["fold_ranges"]
-    ranges = ranges.sort_values("p_value", kind="stable")
+    ranges = by_strength(ranges, len(data.rows))
     return ranges.assign(
         extent=[wording.extent(r, data.features[r.feature]) for r in ranges.itertuples()],
         folds_found=recurrence(ranges, artifacts.read(in_folds)),
