@@ -156,6 +156,11 @@ def of_each(target, name):
     return [f"data/{target}/{dataset}/{name}.parquet" for dataset in ENTRIES[target]]
 
 
+def dataset_names(target):
+    """A function, so that braces in a name are not taken for a wildcard."""
+    return lambda wildcards: [this.name for this in ENTRIES[target].values()]
+
+
 def summary_inputs(target):
     if not ENTRIES[target]:
         stop("Nothing to study: the config names no datasets and no tables.")

@@ -31,7 +31,7 @@ rule report:
     localrule: True
     params:
         stage=stage("summary.report"),
-        names=[this.name for this in ENTRIES["default"].values()],
+        names=dataset_names("default"),
     run:
         run_stage(input, output, params, threads, log)
 
@@ -47,6 +47,6 @@ rule paper_report:
     localrule: True
     params:
         stage=stage("paper.report"),
-        names=[this.name for this in ENTRIES["paper"].values()],
+        names=dataset_names("paper"),
     run:
         run_stage(input, output, params, threads, log)
