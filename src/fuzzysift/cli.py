@@ -3,6 +3,7 @@
 import errno
 import gc
 import inspect
+import io
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -55,6 +56,8 @@ def _command(schema: type[BaseModel], **settings: bool) -> Callable[[Command], C
     def register(function: Command) -> Command:
         @wraps(function)
         def guarded(**arguments: Any) -> None:
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(errors="backslashreplace")  # For terminals without Unicode.
             try:
                 function(**{name: value for name, value in arguments.items() if value is not None})
             except BrokenPipeError:
@@ -131,6 +134,6 @@ def predict(
     gc.enable()
     text, remarks = predict.predict(model, given | {"path": table}, target, out)
     if out is None:
-        print(text, end="", flush=True)
+        typer.echo(text.encode(), nl=False)
     for remark in remarks:
         print(remark, file=sys.stdout if out else sys.stderr)

@@ -40,7 +40,7 @@ def _facts(table: LabelledTable) -> dict[str, str]:
         "Missing": f"{gaps.sum():,} in all: {_counted(dict(gaps[gaps > 0]))}"
         if gaps.any()
         else "none",
-        "Duplicates": f"{copies:,} rows repeat another's features, and stay in its fold"
+        "Duplicates": f"{copies:,} of the rows; rows with equal features share a fold"
         if copies
         else "none",
     }
