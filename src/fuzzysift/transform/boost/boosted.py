@@ -7,14 +7,14 @@ import numpy as np
 from fuzzysift.compiled import thread_map
 from fuzzysift.transform.boost.bins import Bins
 from fuzzysift.transform.boost.loss import log_probabilities
-from fuzzysift.transform.boost.problem import Part, Problem
+from fuzzysift.transform.boost.problem import Part, Problem, out_of_reach
 from fuzzysift.transform.boost.rounds import Fold, boost
 from fuzzysift.transform.boost.search import Guide
-from fuzzysift.transform.boost.terms import Terms, from_blocks, to_blocks
+from fuzzysift.transform.boost.terms import MOST_AXES, Terms, from_blocks, to_blocks
 
-DEPTH = 4
-# Progress is a fall in held-out loss by this share of the class shares' loss.
-PROGRESS = 7e-4
+RIDGE = 1.0
+# Progress is a fall in held-out loss by PROGRESS / √rows of the class shares' loss.
+PROGRESS, LEAST_PROGRESS = 0.05, 5e-4
 PATIENCE = 2
 SCREENED_INPUTS = range(16, 2001)
 SCREENING_WORK = 4e9
@@ -57,6 +57,7 @@ def fit_boosted(
     bins: Bins,
     rate: float,
     max_rounds: int,
+    rival: float,
     rng: np.random.Generator,
     n_jobs: int | None,
 ) -> tuple[Part, Terms]:
@@ -74,22 +75,30 @@ def fit_boosted(
         runs.append((fold, Guide(np.zeros(len(bins.codes)), pairs, seed)))
     own_fold = [to_blocks((problem.folds == number)[None]) for number in range(len(runs))]
 
-    def advance(run: tuple[Fold, Guide], rounds: int) -> Terms:
-        terms = Terms.blank(rounds, DEPTH, n_scores)
-        boost(problem.inputs, bins, *run, rate, terms)
+    def advance(run: tuple[Fold, Guide], rounds: int, ridge: float) -> Terms:
+        terms = Terms.blank(rounds, MOST_AXES, n_scores)
+        boost(problem.inputs, bins, *run, rate, ridge, terms)
         return terms
 
-    lowest = problem.loss(start)
-    progress = PROGRESS * lowest
-    stages = [Terms.blank(0, DEPTH, n_scores)]
+    lowest = loss = opening_loss = problem.loss(start)
+    progress = max(PROGRESS / np.sqrt(rows), LEAST_PROGRESS) * lowest
+    stages = [Terms.blank(0, MOST_AXES, n_scores)]
     done, kept, held_out = 0, 1, start
     while done < max_rounds and len(stages) < kept + PATIENCE:
         rounds = min(max(8, done // 5), max_rounds - done)
         done += rounds
-        stages.append(Terms.join(thread_map(partial(advance, rounds=rounds), runs, n_jobs)))
+        # Curvature vanishes as classes separate, and a fixed ridge would then stall the steps.
+        ridge, before = RIDGE * max(loss / opening_loss, 0.01), loss
+        stages.append(
+            Terms.join(thread_map(partial(advance, rounds=rounds, ridge=ridge), runs, n_jobs))
+        )
         mixed = sum(own * fold.scores for own, (fold, _) in zip(own_fold, runs, strict=True))
         scores = from_blocks(np.asarray(mixed), rows)
         loss = problem.loss(scores)
         if loss < lowest - progress:
             lowest, kept, held_out = loss, len(stages), scores
+        if len(stages) > 3 and out_of_reach(loss, before - loss, rival):
+            break
+    # The folds' average overfits later than one fold does, so it takes a stage more.
+    kept += kept > 1
     return Part(Terms.join(stages[:kept]).times(1 / len(runs)), problem.prior, held_out), stages[1]

@@ -39,7 +39,7 @@ class F1BoostClassifier(ClassifierMixin, TableEstimator):
         self,
         *,
         learning_rate: float = 0.2,
-        max_rounds: int = 1000,
+        max_rounds: int = 600,
         class_weight: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,

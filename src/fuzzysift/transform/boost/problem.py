@@ -10,6 +10,7 @@ from fuzzysift.transform.boost.loss import log_probabilities
 from fuzzysift.transform.boost.terms import BLOCK, Terms
 
 FOLDS = 5
+LOOK_AHEAD, TRAILING = 6, 1.25
 
 
 class Problem(NamedTuple):
@@ -47,6 +48,11 @@ class Part(NamedTuple):
     terms: Terms
     intercept: np.ndarray
     held_out: np.ndarray  # Score columns × rows.
+
+
+def out_of_reach(loss: float, last_fall: float, rival: float) -> bool:
+    """Whether a part would trail the best other part even after many more steps like its last."""
+    return loss - LOOK_AHEAD * max(last_fall, 0.0) > TRAILING * rival
 
 
 def class_prior(labels: np.ndarray, weights: np.ndarray, n_classes: int) -> np.ndarray:

@@ -10,14 +10,15 @@ from fuzzysift.transform.boost.loss import derivatives
 from fuzzysift.transform.boost.search import Guide, Sample, choose_axes, uniform
 from fuzzysift.transform.boost.terms import (
     BLOCK,
+    MOST_AXES,
     VECTORISED,
     ZERO,
     Terms,
     add_inverse,
+    find_rises,
     weigh_cells,
 )
 
-RIDGE = 1.0
 LONGEST_STEP = 4.0
 SEARCH_ROWS = 8192
 SEARCH_SHARE = 0.9
@@ -36,36 +37,35 @@ class Fold(NamedTuple):
 
 @kernel(fastmath=VECTORISED)
 def add_direct(
-    cells: np.ndarray, residuals: np.ndarray, curvatures: np.ndarray, sums: np.ndarray
+    cells: np.ndarray,
+    rises: np.ndarray,
+    residuals: np.ndarray,
+    curvatures: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
     """Add one block to ΣAg, ΣAh, ΣAgu, ΣAhu and ΣAhu², held as cells × score columns × 5.
 
     A is a cell of all axes but the last, and u is the membership on the last.
     """
-    half = len(sums)
-    rises = np.zeros(BLOCK, np.float32)
-    for cell in range(half, 2 * half):
-        for row in range(BLOCK):
-            rises[row] += cells[cell, row]
-    for cell in range(half):
+    for cell in range(len(sums)):
         for column in range(len(residuals)):
             g = h = gu = hu = huu = ZERO
             for row in range(BLOCK):
-                lower, upper = cells[cell, row], cells[half + cell, row]
-                g += lower * residuals[column, row]
-                h += lower * curvatures[column, row]
-                gu += upper * residuals[column, row]
-                hu += upper * curvatures[column, row]
-                huu += upper * curvatures[column, row] * rises[row]
-            sums[cell, column, 0] += g + gu
-            sums[cell, column, 1] += h + hu
-            sums[cell, column, 2] += gu
-            sums[cell, column, 3] += hu
-            sums[cell, column, 4] += huu
+                member, u = cells[cell, row], rises[MOST_AXES - 1, row]
+                residual, curvature = residuals[column, row], curvatures[column, row]
+                g += member * residual
+                h += member * curvature
+                gu += member * u * residual
+                hu += member * u * curvature
+                huu += member * u * curvature * u
+            for place, total in enumerate((g, h, gu, hu, huu)):
+                sums[cell, column, place] += total
 
 
 @kernel
-def solve_components(sums: np.ndarray, rate: float, components: np.ndarray, first: int) -> None:
+def solve_components(
+    sums: np.ndarray, rate: float, ridge: float, components: np.ndarray, first: int
+) -> None:
     """Write each cell's Newton step c0 + c1 (u - ū), at u = 0 and at u = 1, times `rate`.
 
     c0 = ΣAg / (ΣAh + λ) and c1 = ΣAg(u - ū) / (ΣAh(u - ū)² + λ / 4), with ū = ΣAhu / ΣAh.
@@ -75,7 +75,7 @@ def solve_components(sums: np.ndarray, rate: float, components: np.ndarray, firs
             g, h, gu = sums[cell, column, 0], sums[cell, column, 1], sums[cell, column, 2]
             centre = sums[cell, column, 3] / (h + 1e-9)
             spread = max(sums[cell, column, 4] - centre * centre * h, 0.0)
-            level, slope = g / (h + RIDGE), (gu - centre * g) / (spread + RIDGE / 4)
+            level, slope = g / (h + ridge), (gu - centre * g) / (spread + ridge / 4)
             for end in range(2):
                 step = min(max(level + slope * (end - centre), -LONGEST_STEP), LONGEST_STEP)
                 components[first + end * len(sums) + cell, column] = rate * step
@@ -111,23 +111,32 @@ def draw_sample(fold: Fold, state: np.ndarray) -> Sample:
 
 @kernel
 def boost(
-    inputs: np.ndarray, bins: Bins, fold: Fold, guide: Guide, rate: float, terms: Terms
+    inputs: np.ndarray,
+    bins: Bins,
+    fold: Fold,
+    guide: Guide,
+    rate: float,
+    ridge: float,
+    terms: Terms,
 ) -> None:
-    """Fill the blank `terms`, all of one depth, and add them to the fold's scores."""
+    """Fill the blank `terms`, all of the greatest depth, and add them to the fold's scores."""
     _, targets, weights, scores, residuals, curvatures = fold
     depths, sets, components = terms
-    depth = np.int64(depths[0])
-    cells = np.empty((1 << depth, BLOCK), np.float32)
+    depth = np.int64(MOST_AXES)
+    rises = np.zeros((depth, BLOCK), np.float32)
+    cells = np.zeros((1 << (depth - 1), BLOCK), np.float32)
     for term in range(len(depths)):
-        choose_axes(draw_sample(fold, guide.state), bins, guide, sets, term * depth, depth)
-        sums = np.zeros((len(cells) // 2, scores.shape[1], 5))
+        sample = draw_sample(fold, guide.state)
+        choose_axes(sample, bins, guide, sets, term * depth, depth, np.float32(2 * ridge))
+        sums = np.zeros((len(cells), scores.shape[1], 5))
         for block in range(len(inputs)):
-            weigh_cells(inputs[block], sets, term * depth, depth, cells)
-            add_direct(cells, residuals[block], curvatures[block], sums)
-        solve_components(sums, rate, components, term << depth)
+            find_rises(inputs[block], sets, term * depth, depth, rises)
+            weigh_cells(rises, depth - 1, cells)
+            add_direct(cells, rises, residuals[block], curvatures[block], sums)
+        solve_components(sums, rate, ridge, components, term << depth)
         for block in range(len(inputs)):
-            weigh_cells(inputs[block], sets, term * depth, depth, cells)
-            add_inverse(cells, depth, components, term << depth, scores[block])
+            find_rises(inputs[block], sets, term * depth, depth, rises)
+            add_inverse(rises, depth, components, term << depth, scores[block])
             derivatives(
                 scores[block], targets[block], weights[block], residuals[block], curvatures[block]
             )

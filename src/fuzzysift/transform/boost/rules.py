@@ -81,7 +81,7 @@ def _condition(
     if encoding.kinds[index] == LEVEL:
         known = levels[column] or []
         codes = encoding.level_codes[encoding.first_level[index] :][: len(known)].astype(int)
-        inside = np.unpackbits(sets.levels[axis], bitorder="little")[codes] == upper
+        inside = np.unpackbits(sets.levels[axis].view(np.uint8), bitorder="little")[codes] == upper
         if inside.all() or not inside.any():
             return f"{name} is {'known' if inside.any() else 'missing'}"
         negated = inside.sum() > len(inside) / 2

@@ -12,7 +12,6 @@ from fuzzysift.compiled import kernel
 from fuzzysift.transform.boost.bins import Bins
 from fuzzysift.transform.boost.terms import VECTORISED, ZERO, Sets
 
-RIDGE = np.float32(2)
 # A ramp's reach on each side of the best cut, as a share of the bins.
 REACHES = (0.0, 0.06, 0.15, 0.35)
 # How often a term starts from a screened pair of inputs.
@@ -70,7 +69,7 @@ def histogram(sample: Sample, codes: np.ndarray, n_cells: int, n_bins: int) -> n
 
 
 @kernel
-def order_bins(sums: np.ndarray, categorical: bool) -> np.ndarray:
+def order_bins(sums: np.ndarray, categorical: bool, ridge: np.float32) -> np.ndarray:
     """Numeric bins keep their order. Levels are sorted by G / (H + λ)."""
     order, steps = np.empty(sums.shape[1], np.uint8), np.empty(sums.shape[1])
     for code in range(len(order)):
@@ -80,7 +79,7 @@ def order_bins(sums: np.ndarray, categorical: bool) -> np.ndarray:
             for cell in range(len(sums)):
                 residual += sums[cell, code, 0]
                 curvature += sums[cell, code, 1]
-            step = residual / (curvature + RIDGE)
+            step = residual / (curvature + ridge)
             while place > 0 and steps[place - 1] > step:
                 steps[place], order[place] = steps[place - 1], order[place - 1]
                 place -= 1
@@ -90,7 +89,7 @@ def order_bins(sums: np.ndarray, categorical: bool) -> np.ndarray:
 
 
 @kernel(fastmath=VECTORISED)
-def best_cut(sums: np.ndarray, order: np.ndarray) -> tuple[int, float]:
+def best_cut(sums: np.ndarray, order: np.ndarray, ridge: np.float32) -> tuple[int, float]:
     """The place in `order` after which a crisp cut of every cell gains most, and that gain."""
     work = np.zeros((3, len(order)), np.float32)
     for cell in range(len(sums)):
@@ -99,11 +98,11 @@ def best_cut(sums: np.ndarray, order: np.ndarray) -> tuple[int, float]:
             residual += sums[cell, order[place], 0]
             curvature += sums[cell, order[place], 1]
             work[0, place], work[1, place] = residual, curvature
-        uncut = residual * residual / (curvature + RIDGE)
+        uncut = residual * residual / (curvature + ridge)
         for place in range(len(order)):
             below, above = work[0, place], residual - work[0, place]
-            gain = below * below / (work[1, place] + RIDGE)
-            work[2, place] += gain + above * above / (curvature - work[1, place] + RIDGE) - uncut
+            gain = below * below / (work[1, place] + ridge)
+            work[2, place] += gain + above * above / (curvature - work[1, place] + ridge) - uncut
     best = 0
     for place in range(1, len(order) - 1):
         if work[2, place] > work[2, best]:
@@ -112,7 +111,7 @@ def best_cut(sums: np.ndarray, order: np.ndarray) -> tuple[int, float]:
 
 
 @kernel(fastmath=VECTORISED)
-def ramp_gain(sums: np.ndarray, low: int, high: int) -> float:
+def ramp_gain(sums: np.ndarray, low: int, high: int, ridge: np.float32) -> float:
     """The gain of a slope in each cell along u, which rises from 0 in bin `low` to 1 in `high`."""
     gain, slope = 0.0, 1.0 / (high - low)
     for cell in range(len(sums)):
@@ -125,18 +124,20 @@ def ramp_gain(sums: np.ndarray, low: int, high: int) -> float:
             hu += u * sums[cell, code, 1]
             huu += u * u * sums[cell, code, 1]
         centre = hu / (h + 1e-9)
-        gain += (gu - centre * g) ** 2 / (huu - centre * hu + RIDGE / 4)
+        gain += (gu - centre * g) ** 2 / (huu - centre * hu + ridge / 4)
     return gain
 
 
 @kernel
-def widest_ramp(sums: np.ndarray, cut: int, noise: float, state: np.ndarray) -> tuple[int, int]:
+def widest_ramp(
+    sums: np.ndarray, cut: int, noise: float, ridge: np.float32, state: np.ndarray
+) -> tuple[int, int]:
     """The end bins of a ramp around `cut`. A narrower one must gain clearly more to be chosen."""
     best, ends = -np.inf, (cut, cut + 1)
     for step in range(len(REACHES)):
         reach = int(REACHES[step] * sums.shape[1] + uniform(state))
         low, high = max(cut - reach, 0), min(cut + reach + 1, sums.shape[1] - 1)
-        gain = ramp_gain(sums, low, high) + step * noise
+        gain = ramp_gain(sums, low, high, ridge) + step * noise
         if gain > best:
             best, ends = gain, (low, high)
     return ends
@@ -173,13 +174,13 @@ def propose(guide: Guide, depth: int, everything: bool) -> np.ndarray:
 
 @kernel
 def choose_axes(
-    sample: Sample, bins: Bins, guide: Guide, sets: Sets, first: int, depth: int
+    sample: Sample, bins: Bins, guide: Guide, sets: Sets, first: int, depth: int, ridge: np.float32
 ) -> None:
     """Write `depth` fuzzy sets into the blank `sets`, from position `first`."""
     rows, cells, residuals, curvatures = sample
     codes, counts, categorical, least, most = bins
     merit, _, state = guide
-    squares, curvature = 1e-9, np.float64(RIDGE)
+    squares, curvature = 1e-9, np.float64(ridge)
     for index in range(len(rows)):
         squares += residuals[index] ** 2
         curvature += curvatures[index]
@@ -194,7 +195,7 @@ def choose_axes(
             if index < 0:
                 continue
             sums = histogram(sample, codes[index], n_cells, counts[index])
-            place, gain = best_cut(sums, order_bins(sums, categorical[index]))
+            place, gain = best_cut(sums, order_bins(sums, categorical[index], ridge), ridge)
             # Sorting many levels gains by chance alone.
             gain = gain / noise - categorical[index] * 0.5 * max(counts[index] - 8, 0)
             if opening and axis == 0:
@@ -205,15 +206,15 @@ def choose_axes(
         if candidates[axis, -1] == -2:
             cut = (chosen_sums.shape[1] - 1) // 2
         merit[chosen] += max(earned - n_cells, 0.0)
-        order = order_bins(chosen_sums, categorical[chosen])
+        order = order_bins(chosen_sums, categorical[chosen], ridge)
         upper = np.zeros(256, np.uint32)
         for place in range(cut + 1, len(order)):
             upper[order[place]] = n_cells
             if categorical[chosen]:
-                sets.levels[first + axis, order[place] >> 3] |= 1 << (order[place] & 7)
+                sets.levels[first + axis, order[place] // 64] |= np.uint64(1 << order[place] % 64)
         sets.inputs[first + axis] = chosen
         if len(order) > 1 and not categorical[chosen]:
-            low, high = widest_ramp(chosen_sums, cut, noise, state)
+            low, high = widest_ramp(chosen_sums, cut, noise, ridge, state)
             sets.low[first + axis], sets.high[first + axis] = most[chosen, low], least[chosen, high]
         for index in range(len(rows)):
             cells[index] += upper[codes[chosen, rows[index]]]

@@ -69,7 +69,7 @@ class _Reader:
             self.read(f"{name}.sets.inputs", np.int32, each, (0, n_inputs - 1)),
             self.read(f"{name}.sets.low", np.float32, each),
             self.read(f"{name}.sets.high", np.float32, each),
-            self.read(f"{name}.sets.levels", np.uint8, (*each, LEVEL_CODES // 8)),
+            self.read(f"{name}.sets.levels", np.uint64, (*each, LEVEL_CODES // 64)),
         )
         widths = sets.high - sets.low
         require(np.all((widths == 0) | (widths > 1e-30)), f"a fuzzy set of {name}")

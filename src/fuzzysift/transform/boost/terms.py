@@ -12,7 +12,7 @@ import numpy as np
 from fuzzysift.compiled import kernel
 
 BLOCK = 128
-MOST_AXES = 5
+MOST_AXES = 4
 LEVEL_CODES = 256
 ZERO, ONE = np.float32(0), np.float32(1)
 # Sums may be reordered, which lets them be vectorised. The order does not depend on threads.
@@ -28,7 +28,7 @@ class Sets(NamedTuple):
     inputs: np.ndarray  # int32
     low: np.ndarray  # float32
     high: np.ndarray  # float32
-    levels: np.ndarray  # uint8, sets × LEVEL_CODES / 8
+    levels: np.ndarray  # uint64, sets × LEVEL_CODES / 64
 
     @classmethod
     def blank(cls, count: int) -> "Sets":
@@ -36,14 +36,14 @@ class Sets(NamedTuple):
 
     @classmethod
     def ramps(cls, inputs: np.ndarray, low: np.ndarray, high: np.ndarray) -> "Sets":
-        levels = np.zeros((len(inputs), LEVEL_CODES // 8), np.uint8)
+        levels = np.zeros((len(inputs), LEVEL_CODES // 64), np.uint64)
         return cls(inputs.astype(np.int32), low.astype(np.float32), high.astype(np.float32), levels)
 
     @classmethod
     def of_levels(cls, inputs: np.ndarray, admitted: np.ndarray) -> "Sets":
         """`admitted` has a row of LEVEL_CODES booleans for each set."""
         blank = cls.ramps(inputs, *np.zeros((2, len(inputs))))
-        return blank._replace(levels=np.packbits(admitted, axis=1, bitorder="little"))
+        return blank._replace(levels=np.packbits(admitted, axis=1, bitorder="little").view("<u8"))
 
     @classmethod
     def join(cls, parts: "list[Sets]") -> "Sets":
@@ -87,67 +87,94 @@ def from_blocks(blocks: np.ndarray, rows: int) -> np.ndarray:
 
 
 @kernel(fastmath=VECTORISED)
-def weigh_cells(inputs: np.ndarray, sets: Sets, first: int, depth: int, cells: np.ndarray) -> None:
-    """Fill `cells` with A_1(x_1) ··· A_d(x_d) for one block, from `depth` sets at `first`."""
-    for row in range(BLOCK):
-        cells[0, row] = ONE
+def find_rises(inputs: np.ndarray, sets: Sets, first: int, depth: int, rises: np.ndarray) -> None:
+    """Fill `rises` with one block's memberships in the `depth` sets from `first` on."""
+    columns, lows, highs, levels = sets
     for axis in range(depth):
-        chosen, filled = first + axis, 1 << axis
-        column, low, high = sets.inputs[chosen], sets.low[chosen], sets.high[chosen]
-        # The memberships wait in the last cell to be filled.
-        last = 2 * filled - 1
+        column, low, high = columns[first + axis], lows[first + axis], highs[first + axis]
         if low < high:
             slope = ONE / (high - low)
             for row in range(BLOCK):
                 rise = (inputs[column, row] - low) * slope
                 rise = rise if rise > ZERO else ZERO
-                cells[last, row] = rise if rise < ONE else ONE
+                rises[axis, row] = rise if rise < ONE else ONE
         else:
+            a, b = levels[first + axis, 0], levels[first + axis, 1]
+            c, d = levels[first + axis, 2], levels[first + axis, 3]
             for row in range(BLOCK):
-                level = np.uint8(np.int32(inputs[column, row]))
-                cells[last, row] = (sets.levels[chosen, level >> 3] >> (level & 7)) & 1
-        for cell in range(filled - 1):
+                level = np.int32(inputs[column, row])
+                word = (a if level < 64 else b) if level < 128 else (c if level < 192 else d)
+                rises[axis, row] = ONE if word >> np.uint64(level & 63) & np.uint64(1) else ZERO
+
+
+@kernel(fastmath=VECTORISED)
+def weigh_cells(rises: np.ndarray, depth: int, cells: np.ndarray) -> None:
+    """Fill `cells` with A_1(x_1) ··· A_d(x_d) over the first `depth` axes of one block."""
+    for row in range(BLOCK):
+        cells[0, row] = ONE
+    for axis in range(depth):
+        for cell in range(1 << axis):
             for row in range(BLOCK):
-                upper = cells[cell, row] * cells[last, row]
-                cells[filled + cell, row] = upper
+                upper = cells[cell, row] * rises[axis, row]
                 cells[cell, row] -= upper
-        for row in range(BLOCK):
-            upper = cells[filled - 1, row] * cells[last, row]
-            cells[last, row] = upper
-            cells[filled - 1, row] -= upper
+                cells[cell + (1 << axis), row] = upper
+
+
+@kernel(fastmath=VECTORISED)
+def _mix(lower: np.float32, upper: np.float32, rise: np.float32) -> np.float32:
+    return lower + rise * (upper - lower)
+
+
+@kernel(fastmath=VECTORISED)
+def _mix_square(corners: tuple[np.float32, ...], x: np.float32, y: np.float32) -> np.float32:
+    return _mix(_mix(corners[0], corners[1], x), _mix(corners[2], corners[3], x), y)
+
+
+@kernel(inline="always")
+def _square(components: np.ndarray, first: int, column: int) -> tuple[np.float32, ...]:
+    lower = components[first, column], components[first + 1, column]
+    return lower[0], lower[1], components[first + 2, column], components[first + 3, column]
 
 
 @kernel(fastmath=VECTORISED)
 def add_inverse(
-    cells: np.ndarray, depth: int, components: np.ndarray, first: int, scores: np.ndarray
+    rises: np.ndarray, depth: int, components: np.ndarray, first: int, scores: np.ndarray
 ) -> None:
-    """The inverse transform of one block: scores += Σ_cell A_cell component[first + cell]."""
+    """The inverse transform of one block: scores += Σ_cell A_cell component[first + cell].
+
+    It interpolates along one axis after another, which keeps a whole term in registers. On an
+    axis that the term lacks, both ends read the same components.
+    """
+    last = (1 << depth) - 1
     for column in range(len(scores)):
         if depth == 1:
-            a, b = components[first, column], components[first + 1, column]
+            lower, upper = components[first, column], components[first + 1, column]
             for row in range(BLOCK):
-                scores[column, row] += a * cells[0, row] + b * cells[1, row]
+                scores[column, row] += _mix(lower, upper, rises[0, row])
             continue
-        for cell in range(0, 1 << depth, 4):
-            a, b = components[first + cell, column], components[first + cell + 1, column]
-            c, d = components[first + cell + 2, column], components[first + cell + 3, column]
-            for row in range(BLOCK):
-                lower = a * cells[cell, row] + b * cells[cell + 1, row]
-                scores[column, row] += lower + c * cells[cell + 2, row] + d * cells[cell + 3, row]
+        a, b = _square(components, first, column), _square(components, first + (4 & last), column)
+        c = _square(components, first + (8 & last), column)
+        d = _square(components, first + (12 & last), column)
+        for row in range(BLOCK):
+            x, y = rises[0, row], rises[1, row]
+            near = _mix(_mix_square(a, x, y), _mix_square(b, x, y), rises[2, row])
+            far = _mix(_mix_square(c, x, y), _mix_square(d, x, y), rises[2, row])
+            scores[column, row] += _mix(near, far, rises[3, row])
 
 
 @kernel
 def sum_terms(inputs: np.ndarray, terms: Terms) -> np.ndarray:
     """The sum of the terms' inverse transforms, in blocks."""
-    scores = np.zeros((len(inputs), terms.components.shape[1], BLOCK), np.float32)
-    cells = np.empty((1 << MOST_AXES, BLOCK), np.float32)
+    depths, sets, components = terms
+    scores = np.zeros((len(inputs), components.shape[1], BLOCK), np.float32)
+    rises = np.zeros((MOST_AXES, BLOCK), np.float32)
     for block in range(len(inputs)):
         block_inputs, block_scores = inputs[block], scores[block]
         first_set = first_cell = np.int64(0)
-        for term in range(len(terms.depths)):
-            depth = np.int64(terms.depths[term])
-            weigh_cells(block_inputs, terms.sets, first_set, depth, cells)
-            add_inverse(cells, depth, terms.components, first_cell, block_scores)
+        for term in range(len(depths)):
+            depth = np.int64(depths[term])
+            find_rises(block_inputs, sets, first_set, depth, rises)
+            add_inverse(rises, depth, components, first_cell, block_scores)
             first_set += depth
             first_cell += 1 << depth
     return scores
@@ -163,13 +190,15 @@ def cell_table(inputs: np.ndarray, depths: np.ndarray, sets: Sets, spare: int) -
     for depth in depths:
         count += 1 << depth if depth > 1 else 1
     table = np.empty((count, len(inputs) * BLOCK), np.float32)
-    cells = np.empty((1 << MOST_AXES, BLOCK), np.float32)
+    rises = np.zeros((MOST_AXES, BLOCK), np.float32)
+    cells = np.zeros((1 << MOST_AXES, BLOCK), np.float32)
     for block in range(len(inputs)):
         block_inputs, start = inputs[block], np.uint64(block * BLOCK)
         first_set = line = np.int64(0)
         for term in range(len(depths)):
             depth = np.int64(depths[term])
-            weigh_cells(block_inputs, sets, first_set, depth, cells)
+            find_rises(block_inputs, sets, first_set, depth, rises)
+            weigh_cells(rises, depth, cells)
             first_set += depth
             for cell in range(1 if depth == 1 else 0, 1 << depth):
                 for row in range(BLOCK):

@@ -8,7 +8,6 @@ from scipy.optimize import minimize
 from threadpoolctl import ThreadpoolController
 
 from fuzzysift.columns import Levels
-from fuzzysift.compiled import thread_map
 from fuzzysift.transform.boost import layouts
 from fuzzysift.transform.boost.bins import Bins
 from fuzzysift.transform.boost.boosted import fit_boosted
@@ -24,7 +23,7 @@ SORTED_BLOCKS = 400  # Quantiles come from this many blocks of rows.
 JOINT_BLOCKS = 64  # The jointly fitted parts and the blend see this many.
 REFERENCE_ROWS = 256
 # Penalties that hold the parts' weights near each other, and their sum near 1.
-EVEN_WEIGHTS, UNIT_SUM = 1.0, 2.0
+EVEN_WEIGHTS, UNIT_SUM = 2.0, 2.0
 
 
 @cache
@@ -75,8 +74,8 @@ def train(
     sample = problem.head(JOINT_BLOCKS)
     # BLAS may sum in another order on more threads.
     with _thread_pools().limit(limits=1, user_api="blas"):
-        boosted, opening = fit_boosted(problem, bins, rate, max_rounds, rng, n_jobs)
-        parts = [boosted, *_fit_layouts(sample, layouts.Outline.of(ordered, encoding), rng, n_jobs)]
+        outline = layouts.Outline.of(ordered, encoding)
+        parts, opening = _fit_parts(problem, bins, outline, rate, max_rounds, rng, n_jobs)
         held_out = np.array([part.held_out[:, : len(sample.labels)] for part in parts])
         shares = blend(sample, held_out)
         rules = measure_rules(sample, opening, np.tensordot(shares, held_out, 1))
@@ -89,14 +88,27 @@ def train(
     return Model(encoding, terms, intercept, quantiles, rules)
 
 
-def _fit_layouts(
-    sample: Problem, outline: layouts.Outline, rng: np.random.Generator, n_jobs: int | None
-) -> list[Part]:
+def _fit_parts(
+    problem: Problem,
+    bins: Bins,
+    outline: layouts.Outline,
+    rate: float,
+    max_rounds: int,
+    rng: np.random.Generator,
+    n_jobs: int | None,
+) -> tuple[list[Part], Terms]:
+    """The cheap parts come first, so that a costly one can give up when it is far behind."""
+    sample = problem.head(JOINT_BLOCKS)
     # Lines get long patience: in spectra the signal shows only under a very weak penalty.
-    planned = [
-        (layouts.lines(outline), 20),
-        (layouts.curves(outline, len(sample.labels)), 4),
-        (layouts.broad_interactions(outline, rng), 3),
-    ]
-    possible = [(layout, patience) for layout, patience in planned if layout is not None]
-    return thread_map(lambda plan: fit_jointly(sample, *plan), possible, n_jobs)
+    parts = [fit_jointly(sample, layouts.lines(outline), patience=20)]
+
+    def rival() -> float:
+        return min(sample.loss(part.held_out[:, : len(sample.labels)]) for part in parts)
+
+    if curves := layouts.curves(outline, len(sample.labels)):
+        parts.append(fit_jointly(sample, curves, patience=4))
+    boosted, opening = fit_boosted(problem, bins, rate, max_rounds, rival(), rng, n_jobs)
+    parts.append(boosted)
+    if broad := layouts.broad_interactions(outline, rng):
+        parts.append(fit_jointly(sample, broad, patience=3, rival=rival()))
+    return parts, opening
