@@ -10,7 +10,6 @@ from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
 from fuzzysift import F1BoostClassifier, load_model, save_model
-from fuzzysift.bundle_path import bundle
 from fuzzysift.cli import app
 from fuzzysift.commands import run
 from fuzzysift.tables.options import TableOptions
@@ -169,7 +168,7 @@ def test_run_hands_tables_and_flags_to_snakemake(workflow):
     [command] = commands
     mine, ours = command[command.index("--configfile") + 1 :][:2]
     assert mine == str(Path("mine.yaml").absolute())
-    assert command[-3:] == ["-n", "--profile", str(bundle() / "workflow/profiles/slurm")]
+    assert command[-3:] == ["-n", "--workflow-profile", str(bundle() / "workflow/profiles/slurm")]
     config = json.loads(Path(ours).read_text())
     assert config["datasets"] == []
     assert list(config["tables"]) == ["bad", "train"]
@@ -180,7 +179,7 @@ def test_run_without_a_table_writes_no_config(workflow):
     commands = workflow()
     for words in [], ["paper"]:
         assert fuzzysift("run", *words).exit_code == 0
-    assert commands[0][-2:] == ["--cores", "all"]
+    assert commands[0][-2:] == ["--workflow-profile", str(bundle() / "workflow/profiles/default")]
     assert commands[1] == [*commands[0], "paper"]
     assert "--configfile" not in commands[0]
 

@@ -1,6 +1,5 @@
 """The command line. Each command imports its own work, so that `--help` is instant."""
 
-import errno
 import gc
 import inspect
 import io
@@ -13,7 +12,7 @@ from typing import Annotated, Any
 import typer
 from pydantic import BaseModel, ValidationError
 
-from fuzzysift.errors import Refusal
+from fuzzysift.errors import DISK_FULL, Refusal, disk_is_full
 from fuzzysift.tables.options import NO_TARGET, FileOptions, TableOptions
 
 Command = Callable[..., None]
@@ -82,9 +81,7 @@ def _explain(error: Exception) -> str:
         )
     if isinstance(error, MemoryError):
         return "Out of memory. Use a part of the table, or a machine with more."
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return "The disk is full. Free some space and run the same command again."
-    return str(error)
+    return DISK_FULL if disk_is_full(error) else str(error)
 
 
 @_command(TableOptions, ignore_unknown_options=True)

@@ -89,7 +89,8 @@ def test_the_last_report_and_model_survive_a_bad_table(project):
 def test_a_sweep_lists_its_bad_table_and_finishes_the_others(tmp_path):
     project = Project(tmp_path).configure(tables={"set": {"path": "*.csv", "target": "state"}})
     planted_table(3).to_csv(tmp_path / "good {1}.csv", index=False)
-    noise = planted_table(4).assign(state=planted_table(5)["state"])
+    half = planted_table(4, rows=60)  # Every row gets a near twin in the other class.
+    noise = pd.concat([half.assign(state="ill"), half.assign(state="well", age=half["age"] + 1e-5)])
     noise.to_csv(tmp_path / "nóise.csv", index=False)
     planted_table(6).assign(state="well").to_csv(tmp_path / "bad.csv", index=False)
 

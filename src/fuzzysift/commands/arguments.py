@@ -34,10 +34,16 @@ def sort_arguments(words: list[str]) -> Arguments:
         elif flag.startswith("--configfile"):
             found.configfiles.append(str(Path(word).absolute()))
         elif (flag, word) == ("--profile", "slurm"):
-            found.flags.append(str(bundle() / "workflow" / "profiles" / "slurm"))
+            # In place of the default profile, which would bind jobs to this machine's cores.
+            found.flags[-1:] = profile_flags(word)
         else:
             found.flags.append(word)
     return found
+
+
+def profile_flags(name: str) -> list[str]:
+    """By its full path, since Snakemake would prefer a folder of that name in the user's own."""
+    return ["--workflow-profile", str(bundle() / "workflow" / "profiles" / name)]
 
 
 def _split_at_equals(words: list[str]) -> list[str]:

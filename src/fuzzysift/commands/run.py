@@ -16,9 +16,10 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from fuzzysift.bundle_path import bundle
-from fuzzysift.commands.arguments import Arguments, configured_folds, sort_arguments
+from fuzzysift.commands.arguments import Arguments, configured_folds, profile_flags, sort_arguments
 from fuzzysift.errors import Refusal
 from fuzzysift.files import atomic
+from fuzzysift.stages.publish import OTHERS_PUBLISHED
 from fuzzysift.tables.options import NO_TARGET, TableOptions
 
 MARKER = ".fuzzysift"
@@ -110,8 +111,7 @@ def snakemake_command(out: Path, config: dict[str, Any], arguments: Arguments) -
         *(sys.executable, "-P", "-m", "snakemake"),
         *(["--configfile", *configfiles] if configfiles else []),
         *("-s", str(bundle() / "Snakefile"), "--directory", str(out.absolute())),
-        # A cluster's jobs are not bound by this machine's cores.
-        *([] if {"--profile", "--executor"} & set(arguments.flags) else ["--cores", "all"]),
+        *([] if "--workflow-profile" in arguments.flags else profile_flags("default")),
         *arguments.flags,
     ]
 
@@ -133,7 +133,7 @@ def follow(command: list[str], log: Path) -> Outcome:
             for line in process.stderr or ():
                 file.write(line)
                 lines.append(line.rstrip())
-                built |= line.startswith("Nothing to be done")
+                built |= line.startswith(("Nothing to be done", PREFIX + OTHERS_PUBLISHED))
                 if total := _TOTAL.match(line):
                     bar.update(task, total=int(total[1]))
                 elif steps := _STEPS.match(line):

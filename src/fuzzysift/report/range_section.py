@@ -10,7 +10,7 @@ from fuzzysift.report import selection_figures as draw
 from fuzzysift.report import wording
 from fuzzysift.report.document import Block, Figure, Figures, Heading, Table, Text
 from fuzzysift.report.results import Results, pick
-from fuzzysift.tables.spectra import axis
+from fuzzysift.tables.spectra import axis, axis_columns
 
 FEATURES_IN_FINDINGS = 3
 FEATURES_DRAWN = {"own": 9, "catalogue": 4}
@@ -85,9 +85,9 @@ def range_blocks(results: Results) -> list[Block]:
 
 def _figures(results: Results, drawn: int) -> list[Figure]:
     ranges, labels, figures = results.ranges, results.labels, []
-    if (positions := axis(results.features.columns)) is not None:
-        selected = results.features.columns.isin(ranges["feature"])
-        svg = draw.spectra(results.features, labels, positions, selected)
+    spectra = results.features[axis_columns(results.features.select_dtypes("number").columns)]
+    if (positions := axis(spectra.columns)) is not None:
+        svg = draw.spectra(spectra, labels, positions, spectra.columns.isin(ranges["feature"]))
         figures.append(
             Figure("spectra", "Mean spectrum of each class, and the selected bands.", svg)
         )

@@ -24,7 +24,7 @@ def final_model(job: Job) -> None:
         with TemporaryDirectory(dir=Path(job.output["model"]).parent) as folder:
             path = Path(folder) / "model.fzs"
             positive = None if data.positive is None else data.facts["positive"]
-            save_model(model, path, TableOptions(**options), positive)
+            save_model(model, path, TableOptions(**options), positive, data.features)
             files[f"models/{job.params['folder']}.fzs"] = path.read_bytes()
     artifacts.write_files(files, job.output["model"])
 

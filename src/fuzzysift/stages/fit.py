@@ -12,7 +12,7 @@ from fuzzysift.evaluation.trials import run_trial, warm_up
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.dataset import Dataset
 from fuzzysift.stages.launch import Job
-from fuzzysift.tables.spectra import axis
+from fuzzysift.tables.spectra import axis_columns
 
 # For a split: the columns to fit on, the CPU seconds spent on them, and settings that go with them.
 Inputs = Callable[[Split], tuple[pd.DataFrame, float, dict[str, Any]]]
@@ -20,10 +20,12 @@ Inputs = Callable[[Split], tuple[pd.DataFrame, float, dict[str, Any]]]
 
 def fit(job: Job) -> None:
     data = Dataset(job)
-    if job.params["method"] == "pls_da" and axis(data.features.columns) is None:
-        artifacts.write(pd.DataFrame(), job.output["predictions"], records=[])
-    else:
+    if job.params["method"] != "pls_da":
         fit_splits(job, data, lambda split: (data.features_under(split.protocol), 0.0, {}))
+    elif spectrum := axis_columns(data.features.select_dtypes("number").columns):
+        fit_splits(job, data, lambda split: (data.features[spectrum], 0.0, {}))
+    else:
+        artifacts.write(pd.DataFrame(), job.output["predictions"], records=[])
 
 
 def fit_splits(job: Job, data: Dataset, inputs: Inputs) -> None:

@@ -15,6 +15,7 @@ from fuzzysift.files import atomic
 
 REPORTS = Path("reports")
 LEDGER = Path("data/published.json")
+OTHERS_PUBLISHED = "The other tables are in the report."
 
 
 def publish(target: str, files: Mapping[str, bytes]) -> None:

@@ -9,7 +9,7 @@ from fuzzysift.report.pages import report_files
 from fuzzysift.report.run import Run
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.launch import Job
-from fuzzysift.stages.publish import publish
+from fuzzysift.stages.publish import OTHERS_PUBLISHED, publish
 
 
 def report(job: Job) -> None:
@@ -43,7 +43,7 @@ def finish(job: Job, target: str, run: Run, texts: Mapping[str, str]) -> None:
             files |= artifacts.read_files(path)
     publish(target, files)
     if run.failures:
-        raise Refusal(f"{listed(run.failures)}\nThe other tables are in the report.")
+        raise Refusal(f"{listed(run.failures)}\n{OTHERS_PUBLISHED}")
     artifacts.write(pd.DataFrame({"file": list(files)}), job.output["stamp"])
 
 
