@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
 from fuzzysift import F1BoostClassifier, load_model, save_model
+from fuzzysift.bundle_path import bundle
 from fuzzysift.cli import app
 from fuzzysift.commands import run
 from fuzzysift.tables.options import TableOptions

@@ -16,7 +16,7 @@ SHIPPED = yaml.safe_load((ROOT / "config.yaml").read_text())
     [
         ({"fold": 3}, "fold is not a setting. Did you mean folds?"),
         ({"folds": 1}, "folds: Input should be greater than or equal to 2"),
-        ({"seed": True}, "seed: Input should be a valid integer"),
+        ({"seed": "any"}, "seed: Input should be a valid integer"),
         ({"datasets": ["sonnar"]}, "'sonnar'"),
         ({"classifiers": ["svm"]}, "must include f1_boost"),
         ({"methods": {"svm": {"gama": 1}}}, "methods.svm.gama is not a setting"),
