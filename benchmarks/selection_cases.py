@@ -11,38 +11,41 @@ STANDARD = ((0.4, 0.6), (0.8, 1.0), (0.0, 0.25))
 
 
 class Case(NamedTuple):
-    X: np.ndarray
+    X: np.ndarray | pd.DataFrame
     y: np.ndarray
     groups: np.ndarray | None = None
-    # For each of the leading columns: its true interval and the class that it favours.
+    # For each leading column: its true interval, if it has one, and the class that it favours.
     planted: tuple[tuple[float, float, int], ...] = ()
+    # Columns that carry signal only by being correlated with those. They count neither way.
+    bystanders: tuple[int, ...] = ()
 
 
 def planted(seed, intervals=STANDARD, rows=400, columns=100, classes=2, correlation=0.0):
     """Uniform columns. Each interval adds 3 to the log odds of a class, which start at -2.
 
-    With `correlation`, the other columns form blocks of ten that are correlated within.
+    With `correlation`, columns form ten correlated blocks, and each planted one is in its own.
     """
     rng = np.random.default_rng(seed)
-    normal = rng.normal(size=(rows, columns))
-    rest = np.arange(len(intervals), columns)
-    shared = rng.normal(size=(rows, columns))[:, rest // 10]
-    normal[:, rest] = np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * normal[:, rest]
-    X = ndtr(normal)
+    block = np.arange(columns) % 10
+    own, shared = rng.normal(size=(rows, columns)), rng.normal(size=(rows, 10))[:, block]
+    X = ndtr(np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * own)
+    bystanders = tuple(np.flatnonzero(block < len(intervals))) if correlation else ()
     truth = tuple((*ends, 1 + column % (classes - 1)) for column, ends in enumerate(intervals))
     log_odds = np.tile(np.r_[0.0, np.full(classes - 1, -2.0)], (rows, 1))
     for column, (low, high, label) in enumerate(truth):
         log_odds[:, label] += 3 * ((low < X[:, column]) & (X[:, column] < high))
-    return Case(X, (log_odds + rng.gumbel(size=log_odds.shape)).argmax(axis=1), None, truth)
+    return Case(
+        X, (log_odds + rng.gumbel(size=log_odds.shape)).argmax(axis=1), None, truth, bystanders
+    )
 
 
 def patients(seed, design="equal", count=40, columns=50):
     """Noise that is alike within a patient, and within each of a patient's tissues."""
     rng = np.random.default_rng(seed)
-    ill = rng.permutation(count) < count // (4 if design == "size follows label" else 2)
+    ill = rng.permutation(count) < count // (4 if design == "uneven" else 2)
     sizes = {
         "unequal": rng.integers(1, 25, count),
-        "size follows label": np.where(ill, 2, 12),
+        "uneven": np.where(ill, 2, 12),
     }.get(design, np.full(count, 8))
     groups = np.repeat(np.arange(count), sizes)
     y = ill[groups].astype(int)
@@ -59,6 +62,28 @@ def copied_rows(seed, rows=100, columns=30):
     rng = np.random.default_rng(seed)
     copies = np.repeat(np.arange(rows), rng.integers(1, 6, rows))
     return Case(rng.normal(size=(rows, columns))[copies], rng.integers(2, size=rows)[copies])
+
+
+def mixed_types(seed, rows=400):
+    """Noise of every awkward kind, with a class of three rows."""
+    rng = np.random.default_rng(seed)
+    columns = [
+        *(rng.integers(levels, size=rows).astype(str) for levels in (2, 3, 5, 12, 40, rows)),
+        *(np.where(rng.random(rows) < gaps, np.nan, rng.random(rows)) for gaps in (0.1, 0.5, 0.99)),
+        *(rng.poisson(rate, rows) for rate in np.geomspace(0.005, 5, 20)),
+        *rng.standard_cauchy((10, rows)),
+        np.ones(rows),
+    ]
+    y = rng.permutation(np.r_[rng.choice(3, rows - 3, p=[0.8, 0.15, 0.05]), 3, 3, 3])
+    return Case(pd.DataFrame({f"V{number}": c for number, c in enumerate(columns, 1)}), y)
+
+
+def interaction(seed, rows=400, columns=10):
+    """The class is the exclusive or of two columns, with 5% of the labels flipped."""
+    rng = np.random.default_rng(seed)
+    X = rng.random((rows, columns))
+    y = (X[:, 0] > 0.5) ^ (X[:, 1] > 0.5) ^ (rng.random(rows) < 0.05)
+    return Case(X, y.astype(int), None, ((np.nan, np.nan, 1),) * 2)
 
 
 def spectra(seed, rows=500, columns=5000):

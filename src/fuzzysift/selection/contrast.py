@@ -5,19 +5,20 @@ from typing import Any
 import numpy as np
 
 from fuzzysift.compiled import kernel
+from fuzzysift.selection.primitives import inner_kernel
 
 # A range with two cuts is picked from more rivals than a range that runs to an end.
 SECOND_CUT_PENALTY = 4.0
 
 
-@kernel(inline="always")
+@inner_kernel
 def _cell(observed: Any, expected: Any) -> Any:
     observed = max(observed, np.float32(0.0))
     root = np.sqrt(observed * max(expected, np.float32(0.0)))
     return observed / max(observed + expected + np.float32(4.0) * root, np.float32(1e-20))
 
 
-@kernel(inline="always")
+@kernel(forceinline=True)
 def contrast(hits: float, size: float, all_hits: float, total: float) -> float:
     """G = 2 Σ O ln(O / E) over the 2 × 2 table of inside or not, against one class or not.
 
@@ -82,4 +83,5 @@ def scan_sets(hits: np.ndarray, sizes: np.ndarray, best: np.ndarray) -> None:
         for place in range(bins - 1):
             inside += bin_hits[order[place]]
             size += bin_sizes[order[place]]
-            best[draw] = max(best[draw], contrast(inside, size, hits[bins, draw], sizes[bins]))
+            score = contrast(inside, size, np.float64(hits[bins, draw]), np.float64(sizes[bins]))
+            best[draw] = max(best[draw], score)

@@ -6,7 +6,7 @@ import numpy as np
 from joblib import effective_n_jobs
 
 from fuzzysift.compiled import kernel, thread_map
-from fuzzysift.selection.primitives import borrowing_kernel, draw, inlined
+from fuzzysift.selection.primitives import borrowing_kernel, draw, inner_kernel
 from fuzzysift.selection.tree import LEAF, STEPS, Scratch, Training, Tree, allocate, grow
 
 # Losses are added up as whole multiples of 1 / RESOLUTION, so the order of trees cannot matter.
@@ -95,7 +95,7 @@ def _list_nonzero(steps: np.ndarray, nonzero: np.ndarray) -> None:
             count += steps[column, row] > 0
 
 
-@borrowing_kernel
+@inner_kernel
 def _bootstrap(data: Training, work: Scratch, tally: Tally) -> int:
     """Draw units with replacement, and sort rows into the bag or out. Return the number in it."""
     for unit in range(len(tally.draws)):
@@ -113,14 +113,14 @@ def _bootstrap(data: Training, work: Scratch, tally: Tally) -> int:
     return sampled
 
 
-@inlined
+@inner_kernel
 def _donor(tally: Tally, column: int, place: int, held_out: int) -> int:
     """The row whose value in `column` goes to the held-out row at `place`."""
     other = place + tally.shift[np.uint64(column)]
     return tally.held_out[np.uint64(other - held_out * (other >= held_out))]
 
 
-@inlined
+@inner_kernel
 def _predict(
     steps: np.ndarray, tree: Tree, node: np.uint64, row: int, swapped: int, donor: int
 ) -> int:
@@ -132,7 +132,7 @@ def _predict(
     return tree.label[node]
 
 
-@borrowing_kernel
+@inner_kernel
 def _count_losses(data: Training, tree: Tree, tally: Tally, held_out: int) -> int:
     """By column, the weight of right answers that permuting it loses. Return the total weight.
 

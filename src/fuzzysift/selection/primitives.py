@@ -9,8 +9,9 @@ from numba.extending import intrinsic
 from fuzzysift.compiled import kernel
 
 # For kernels that allocate nothing. Without reference counts, passing tuples of arrays is free.
-borrowing_kernel = kernel(_nrt=False)
-inlined = kernel(_nrt=False, forceinline=True)
+borrowing_kernel = kernel(_nrt=False, no_cfunc_wrapper=True)
+# For those that only kernels may call. Entry points for Python would double the compile time.
+inner_kernel = kernel(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
 
 @borrowing_kernel

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzysift.selection.primitives import borrowing_kernel, draw, inlined, lowest_bit
+from fuzzysift.selection.primitives import borrowing_kernel, draw, inner_kernel, lowest_bit
 
 STEPS = 63
 LEAF = -1
@@ -74,7 +74,7 @@ def allocate(columns: int, rows: int, classes: int) -> tuple[Tree, Scratch]:
     )
 
 
-@inlined
+@inner_kernel
 def _find_nonzero(data: Training, work: Scratch, node: int, column: int) -> tuple[np.uint64, int]:
     """List the node's non-zero rows in `work.found`. Return their number and packed weight."""
     count, both = np.uint64(0), 0
@@ -96,13 +96,13 @@ def _find_nonzero(data: Training, work: Scratch, node: int, column: int) -> tupl
     return count, both
 
 
-@inlined
+@inner_kernel
 def _threshold(step: int, lower_steps: int) -> int:
     """Halfway from `step` to the next one down in a mask, which has bit STEPS - s for step s."""
     return (step + max(STEPS - lowest_bit(lower_steps), 0)) // 2
 
 
-@inlined
+@inner_kernel
 def _split_many(
     data: Training, work: Scratch, column: int, count: int, total: int
 ) -> tuple[float, int]:
@@ -135,7 +135,7 @@ def _split_many(
     return best, threshold
 
 
-@inlined
+@inner_kernel
 def _gain(first: int, second: int, work: Scratch) -> float:
     """For two classes with these weights on one side, a rising function of the Gini gain.
 
@@ -146,7 +146,7 @@ def _gain(first: int, second: int, work: Scratch) -> float:
     return excess * excess / (side * (work.totals[0] + work.totals[1] - side))
 
 
-@inlined
+@inner_kernel
 def _split_two(data: Training, work: Scratch, column: int, count: int) -> tuple[float, int]:
     """As `_split_many` by `_gain`, with both classes' weights in the halves of one integer."""
     steps, mask = data.steps[column], 0
@@ -166,7 +166,7 @@ def _split_two(data: Training, work: Scratch, column: int, count: int) -> tuple[
     return best, _threshold(STEPS - lowest_bit(best_mask), best_mask & (best_mask - 1))
 
 
-@borrowing_kernel
+@inner_kernel
 def _best_split(data: Training, work: Scratch, node: int, total: int) -> tuple[int, int]:
     """The best (column, threshold) among distinct random columns, or LEAF if none splits."""
     best, best_column, best_threshold = -1.0, LEAF, 0
@@ -174,6 +174,7 @@ def _best_split(data: Training, work: Scratch, node: int, total: int) -> tuple[i
     for row in rows:
         work.in_node[row] = work.packed[row]
     work.visits[0] += 1
+    none = np.int64(0)  # A literal would compile `_gain` again.
     for _ in range(data.candidates):
         column = draw(work.random, len(data.steps))
         while work.tried[column] == work.visits[0]:
@@ -183,7 +184,7 @@ def _best_split(data: Training, work: Scratch, node: int, total: int) -> tuple[i
         if len(work.totals) != 2:
             score, threshold = _split_many(data, work, column, count, total)
         # No split does better than to part one class's non-zero rows from all other rows.
-        elif (_gain(both & HALF, 0, work) > best) | (_gain(0, both >> 32, work) > best):
+        elif (_gain(both & HALF, none, work) > best) | (_gain(none, both >> 32, work) > best):
             score, threshold = _split_two(data, work, column, count)
         else:
             continue
@@ -194,7 +195,7 @@ def _best_split(data: Training, work: Scratch, node: int, total: int) -> tuple[i
     return best_column, best_threshold
 
 
-@borrowing_kernel
+@inner_kernel
 def _weigh(data: Training, work: Scratch, node: int) -> tuple[int, np.int64]:
     """Total the node's classes. Return its weight and its heaviest class."""
     for label in range(len(work.totals)):
@@ -215,7 +216,7 @@ def _weigh(data: Training, work: Scratch, node: int) -> tuple[int, np.int64]:
     return total, heaviest
 
 
-@borrowing_kernel
+@inner_kernel
 def _partition(steps: np.ndarray, threshold: int, work: Scratch, node: int) -> np.int64:
     """Move the node's rows at or below the threshold to the front. Return where the rest start."""
     middle = np.uint64(work.first[node])

@@ -52,29 +52,30 @@ def _has_copies(matrix: np.ndarray) -> bool:
 def shadow_rows(units: Units, labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """For each row, the row whose features its shadow takes. Units are exchanged whole.
 
-    A unit takes from one of about its size, stretched or thinned to fit. Rows with the same
-    label stay together, since they may be replicates, but the labels come in random order.
+    A unit's rows of one label form a cell, since they may be replicates of one sample. A unit
+    takes from one with as many cells and about as many rows. Their cells are paired at random,
+    and each is stretched or thinned to fit.
     """
     if units.single_rows:
         return rng.permutation(len(labels))
-    size_class = np.floor(np.log2(units.sizes) + rng.random())
-    donors = np.empty(len(units.sizes), dtype=np.int64)
-    givers, takers = (np.argsort(size_class + rng.random(len(donors))) for _ in range(2))
-    donors[takers] = givers
+    classes = labels.max() + 1
+    keys, cell_of_row = np.unique(units.of_row * classes + labels, return_inverse=True)
+    unit_of_cell, sizes = keys // classes, np.bincount(cell_of_row)
+    kind = 64 * np.bincount(unit_of_cell) + np.floor(np.log2(units.sizes) + rng.random())
+    donor = np.empty(len(keys), dtype=np.int64)
+    givers, takers = (
+        _sort_at_random(np.argsort(_sort_at_random(kind, rng))[unit_of_cell], rng) for _ in range(2)
+    )
+    donor[takers] = givers
 
-    cells = np.unique(units.of_row * (labels.max() + 1) + labels, return_inverse=True)[1]
-    giving, taking = (_line_up(units.of_row, cells, rng) for _ in range(2))
-    starts = np.cumsum(units.sizes) - units.sizes
-    taker = units.of_row[taking]
-    donor = donors[taker]
-    place = np.arange(len(labels)) - starts[taker]
+    giving, taking = (_sort_at_random(cell_of_row, rng) for _ in range(2))
+    starts, cell = np.cumsum(sizes) - sizes, cell_of_row[taking]
+    place = (np.arange(len(labels)) - starts[cell]) * sizes[donor[cell]] // sizes[cell]
     rows = np.empty(len(labels), dtype=np.int64)
-    rows[taking] = giving[starts[donor] + place * units.sizes[donor] // units.sizes[taker]]
+    rows[taking] = giving[starts[donor[cell]] + place]
     return rows
 
 
-def _line_up(of_row: np.ndarray, cells: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The rows by unit, then by cell in random order, then in random order."""
-    shuffled = rng.permutation(len(cells))
-    keys = of_row * len(cells) + rng.permutation(cells.max() + 1)[cells]
-    return shuffled[np.argsort(keys[shuffled], kind="stable")]
+def _sort_at_random(keys: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The order that sorts whole numbers, with ties in random order."""
+    return np.argsort(keys + rng.random(len(keys)) / 2)
