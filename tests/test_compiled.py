@@ -7,11 +7,17 @@ KERNELS = {
     "outer": "from inner import value\n@kernel\ndef twice():\n    return 2 * value()\n",
 }
 CALL = "from outer import twice; print(twice(), len(twice.stats.cache_hits))"
+BOOST = """
+import numpy as np, fuzzysift
+X = np.random.default_rng(0).random((150, 4))
+model = fuzzysift.F1BoostClassifier(random_state=0).fit(X, X[:, 0] + X[::-1, 1] > 1)
+print(model.predict_proba(X).tolist())
+"""
 
 
-def start(folder):
+def start(folder, code=CALL):
     env = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
-    command = [sys.executable, "-c", CALL]
+    command = [sys.executable, "-c", code]
     return subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE, text=True)
 
 
@@ -29,3 +35,8 @@ def test_the_cache_is_shared_kept_outside_the_install_and_renewed_with_a_callee(
     assert not (tmp_path / "__pycache__").exists()
     write_kernels(tmp_path, 5)
     assert start(tmp_path).communicate()[0].split() == ["10", "0"]
+
+
+def test_freshly_compiled_and_cached_kernels_round_alike(tmp_path):
+    fresh, cached = (start(tmp_path, BOOST).communicate()[0] for _ in range(2))
+    assert fresh == cached != ""

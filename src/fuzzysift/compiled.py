@@ -24,7 +24,7 @@ def _source_digest(module_name: str) -> str:
     """Digest of a module's source and of every module whose kernels it imports."""
     module = sys.modules[module_name]
     callees = {value.__module__ for value in vars(module).values() if is_jitted(value)}
-    digest = hashlib.sha256(Path(str(module.__file__)).read_bytes())
+    digest = hashlib.sha256(Path(__file__).read_bytes() + Path(str(module.__file__)).read_bytes())
     for callee in sorted(callees - {module_name}):
         digest.update(_source_digest(callee).encode())
     return digest.hexdigest()[:16]
@@ -39,6 +39,9 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """
     if function is None:
         return partial(kernel, **options)
+    if options.get("fastmath"):
+        # A callee would round one way in the process that compiled it, and another once cached.
+        options["forceinline"] = True
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     config: Any = numba.config
     if config.DISABLE_JIT:
