@@ -14,8 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 from fuzzysift.columns import TableEstimator
 from fuzzysift.errors import Refusal
 from fuzzysift.transform.boost import state
+from fuzzysift.transform.boost.boosted import Settings
 from fuzzysift.transform.boost.effects import Effects, Explanation
 from fuzzysift.transform.boost.loss import log_probabilities
+from fuzzysift.transform.boost.model import Model
 from fuzzysift.transform.boost.rules import strongest_rules
 from fuzzysift.transform.boost.surfaces import tabulate
 from fuzzysift.transform.boost.training import train
@@ -25,7 +27,7 @@ MOST_SCORES = 2**27  # Rows × classes. The fit holds about 100 bytes for each.
 
 
 class F1BoostClassifier(ClassifierMixin, TableEstimator):
-    """A sum of fuzzy transforms on one to four features each, with calibrated probabilities.
+    """A sum of fuzzy transforms on one to six features each, with calibrated probabilities.
 
     Boosted F¹-transforms find thresholds and interactions. Lines, curves and broad interactions
     are fitted beside them. Five internal folds decide when each part stops and how much it
@@ -34,6 +36,8 @@ class F1BoostClassifier(ClassifierMixin, TableEstimator):
     `class_weight` is None, "balanced" or a dict; probabilities then describe the reweighted
     classes. A seed gives the same model for any `n_jobs`.
     """
+
+    model_: Model
 
     def __init__(
         self,
@@ -68,17 +72,9 @@ class F1BoostClassifier(ClassifierMixin, TableEstimator):
         weights = self._row_weights(labels, sample_weight)
         if np.ptp(labels[weights > 0]) == 0:
             raise Refusal("The rows that have weight hold only 1 class. At least two are needed.")
-        self.model_ = train(
-            (matrix, self.levels_),
-            labels,
-            n_classes,
-            weights,
-            groups,
-            float(self.learning_rate),
-            int(self.max_rounds),
-            np.random.default_rng(check_random_state(self.random_state).randint(2**31)),
-            self.n_jobs,
-        )
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        settings = Settings(float(self.learning_rate), int(self.max_rounds), rng, self.n_jobs)
+        self.model_ = train(matrix, self.levels_, labels, n_classes, weights, groups, settings)
         self._regrouped: list[Effects] = []
         return self
 
@@ -194,7 +190,7 @@ class F1BoostClassifier(ClassifierMixin, TableEstimator):
             weights = weights * np.nan_to_num(by_class, posinf=0.0)[labels]
         if weights.min() < 0 or weights.max() == 0:
             raise Refusal("Weights must not be negative, and at least one weight must be non-zero.")
-        return weights
+        return np.ldexp(weights, -np.frexp(weights.max())[1])  # Exact, and sums cannot overflow.
 
 
 def _plain_values(values: Any) -> bool:

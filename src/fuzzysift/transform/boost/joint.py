@@ -65,7 +65,11 @@ def fit_jointly(problem: Problem, layout: Layout, patience: int, rival: float = 
     own = problem.folds * targets.size + np.arange(len(targets))[:, None] * padded + np.arange(rows)
     best_values, held_out = values.copy(), scores.take(own)
     lowest = loss = problem.loss(held_out)
-    progress, best_step, penalty = PROGRESS * lowest, 0, FIRST_PENALTY * rows
+    progress, best_step, penalty = (
+        PROGRESS * lowest,
+        0,
+        FIRST_PENALTY * float(problem.weights.sum()),
+    )
     for step in range(1, MOST_STEPS + 1):
         fold_residuals(scores, targets, weights, residuals)
         pull = correlate(residuals, design.table)

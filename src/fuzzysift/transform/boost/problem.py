@@ -3,11 +3,12 @@
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 
 from fuzzysift.errors import Refusal
 from fuzzysift.folds import assign_folds, code_groups, duplicate_sets, independent_units
 from fuzzysift.transform.boost.loss import log_probabilities
-from fuzzysift.transform.boost.terms import BLOCK, Terms
+from fuzzysift.transform.boost.terms import BLOCK, Terms, to_blocks
 
 FOLDS = 5
 LOOK_AHEAD, TRAILING = 6, 1.25
@@ -16,8 +17,9 @@ LOOK_AHEAD, TRAILING = 6, 1.25
 class Problem(NamedTuple):
     inputs: np.ndarray  # In blocks.
     labels: np.ndarray
-    weights: np.ndarray  # float32, with mean 1.
-    folds: np.ndarray  # 0, 1, ..., none of them empty.
+    weights: np.ndarray  # float32. They add up to the table's number of rows.
+    folds: np.ndarray
+    n_folds: int
     prior: np.ndarray  # float32: the scores of the class shares.
 
     @property
@@ -26,20 +28,27 @@ class Problem(NamedTuple):
         classes = np.arange(len(self.prior)) if len(self.prior) > 1 else np.ones(1)
         return (self.labels == classes[:, None]).astype(np.float32)
 
-    @property
-    def n_folds(self) -> int:
-        return int(self.folds.max()) + 1
+    def sample(self, size: int, rng: np.random.Generator) -> tuple[np.ndarray, Self]:
+        """Up to `size` rows, and the problem on them.
 
-    def head(self, blocks: int) -> Self:
-        """The first blocks, which are a random sample."""
-        rows = slice(blocks * BLOCK)
-        labels, weights, folds = self.labels[rows], self.weights[rows], self.folds[rows]
-        return type(self)(self.inputs[:blocks], labels, weights, folds, self.prior)
+        Rare classes keep all their rows. Weights are raised so that each class keeps its total.
+        """
+        if len(self.labels) <= size:
+            return np.arange(len(self.labels)), self
+        place_in_class = pd.Series(self.labels).groupby(self.labels).cumcount().to_numpy()
+        rows = rng.permutation(np.argsort(place_in_class, kind="stable")[:size])
+        labels, weights = self.labels[rows], self.weights[rows]
+        totals = np.bincount(self.labels, self.weights), np.bincount(labels, weights)
+        weights = (weights * totals[0][labels] / (totals[1][labels] + 1e-30)).astype(np.float32)
+        inputs = to_blocks(self.inputs[rows // BLOCK, :, rows % BLOCK].T)
+        return rows, self._replace(
+            inputs=inputs, labels=labels, weights=weights, folds=self.folds[rows]
+        )
 
     def loss(self, scores: np.ndarray) -> float:
         """Mean log loss of score columns × rows."""
         own = log_probabilities(scores)[self.labels, np.arange(len(self.labels))]
-        return -float(own @ self.weights) / len(own)
+        return -float(own @ self.weights / self.weights.sum())
 
 
 class Part(NamedTuple):
@@ -68,7 +77,7 @@ def repeats_by_chance(matrix: np.ndarray, distinct: int) -> bool:
     expected_copies = rows - 1.0
     for column in matrix.T:
         counts = np.unique(column, return_counts=True)[1]
-        expected_copies *= counts @ (counts - 1.0) / (rows * (rows - 1.0))
+        expected_copies *= float(counts @ (counts - 1.0)) / (rows * (rows - 1.0))
         if expected_copies < 0.5:
             return False
     return True
@@ -109,7 +118,4 @@ def arrange_rows(
         )
     folds = assign_folds(labels[kept], units, FOLDS, rng)
     order = rng.permutation(len(kept))
-    # One row of each fold leads, so that every sample from the front holds all folds.
-    leaders = np.unique(folds[order], return_index=True)[1]
-    order = np.append(order[leaders], np.delete(order, leaders))
     return rows[kept][order], (weights[order] / weights.mean()).astype(np.float32), folds[order]

@@ -20,8 +20,8 @@ from fuzzysift.transform.boost.terms import (
 )
 
 LONGEST_STEP = 4.0
-SEARCH_ROWS = 8192
-SEARCH_SHARE = 0.9
+# A search sees nine tenths of a small table, and an eighth of a large one.
+SEARCH_SHARE, SEARCH_ROWS = 0.9, 8192
 
 
 class Fold(NamedTuple):
@@ -51,7 +51,7 @@ def add_direct(
         for column in range(len(residuals)):
             g = h = gu = hu = huu = ZERO
             for row in range(BLOCK):
-                member, u = cells[cell, row], rises[MOST_AXES - 1, row]
+                member, u = cells[cell, row], rises[row]
                 residual, curvature = residuals[column, row], curvatures[column, row]
                 g += member * residual
                 h += member * curvature
@@ -93,7 +93,7 @@ def draw_sample(fold: Fold, state: np.ndarray) -> Sample:
         for column in range(n_scores):
             side[0, column] = column == inside or (column != outside and uniform(state) < 0.5)
             side[1, column] = 0.3  # About the share of all curvature that lies between the sides.
-    size = min(int(SEARCH_SHARE * len(training)) + 1, SEARCH_ROWS)
+    size = min(int(SEARCH_SHARE * len(training)) + 1, max(SEARCH_ROWS, len(training) // 8))
     rows, cells = np.empty(size, np.uint32), np.zeros(size, np.uint32)
     sample = Sample(rows, cells, np.empty(size, np.float32), np.empty(size, np.float32))
     place = int(uniform(state) * len(training))
@@ -119,11 +119,11 @@ def boost(
     ridge: float,
     terms: Terms,
 ) -> None:
-    """Fill the blank `terms`, all of the greatest depth, and add them to the fold's scores."""
+    """Fill the blank `terms`, all of one depth, and add them to the fold's scores."""
     _, targets, weights, scores, residuals, curvatures = fold
     depths, sets, components = terms
-    depth = np.int64(MOST_AXES)
-    rises = np.zeros((depth, BLOCK), np.float32)
+    depth = np.int64(depths[0])
+    rises = np.zeros((MOST_AXES, BLOCK), np.float32)
     cells = np.zeros((1 << (depth - 1), BLOCK), np.float32)
     for term in range(len(depths)):
         sample = draw_sample(fold, guide.state)
@@ -132,7 +132,7 @@ def boost(
         for block in range(len(inputs)):
             find_rises(inputs[block], sets, term * depth, depth, rises)
             weigh_cells(rises, depth - 1, cells)
-            add_direct(cells, rises, residuals[block], curvatures[block], sums)
+            add_direct(cells, rises[depth - 1], residuals[block], curvatures[block], sums)
         solve_components(sums, rate, ridge, components, term << depth)
         for block in range(len(inputs)):
             find_rises(inputs[block], sets, term * depth, depth, rises)

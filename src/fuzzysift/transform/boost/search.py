@@ -14,8 +14,8 @@ from fuzzysift.transform.boost.terms import VECTORISED, ZERO, Sets
 
 # A ramp's reach on each side of the best cut, as a share of the bins.
 REACHES = (0.0, 0.06, 0.15, 0.35)
-# How often a term starts from a screened pair of inputs.
-PAIR_SHARE = 0.25
+# How often a term starts from screened inputs, while there are any.
+SEED_SHARE = 0.5
 
 
 class Sample(NamedTuple):
@@ -31,7 +31,7 @@ class Guide(NamedTuple):
     """What steers one fold's search."""
 
     merit: np.ndarray  # The gain that each input has brought.
-    pairs: np.ndarray  # int64, pairs × 2: inputs that seem to act together.
+    seeds: np.ndarray  # int64, seeds × 3: inputs that seem to act together, padded with -1.
     state: np.ndarray  # uint64: the random generator.
 
 
@@ -113,7 +113,7 @@ def best_cut(sums: np.ndarray, order: np.ndarray, ridge: np.float32) -> tuple[in
 @kernel(fastmath=VECTORISED)
 def ramp_gain(sums: np.ndarray, low: int, high: int, ridge: np.float32) -> float:
     """The gain of a slope in each cell along u, which rises from 0 in bin `low` to 1 in `high`."""
-    gain, slope = 0.0, 1.0 / (high - low)
+    gain, slope = np.float64(0), 1.0 / (high - low)
     for cell in range(len(sums)):
         g = h = gu = hu = huu = 0.0
         for code in range(sums.shape[1]):
@@ -130,14 +130,14 @@ def ramp_gain(sums: np.ndarray, low: int, high: int, ridge: np.float32) -> float
 
 @kernel
 def widest_ramp(
-    sums: np.ndarray, cut: int, noise: float, ridge: np.float32, state: np.ndarray
+    sums: np.ndarray, cut: int, margin: float, ridge: np.float32, state: np.ndarray
 ) -> tuple[int, int]:
-    """The end bins of a ramp around `cut`. A narrower one must gain clearly more to be chosen."""
+    """The end bins of a ramp around `cut`. Each narrower one must gain `margin` more."""
     best, ends = -np.inf, (cut, cut + 1)
     for step in range(len(REACHES)):
         reach = int(REACHES[step] * sums.shape[1] + uniform(state))
         low, high = max(cut - reach, 0), min(cut + reach + 1, sums.shape[1] - 1)
-        gain = ramp_gain(sums, low, high, ridge) + step * noise
+        gain = ramp_gain(sums, low, high, ridge) + step * margin
         if gain > best:
             best, ends = gain, (low, high)
     return ends
@@ -146,7 +146,7 @@ def widest_ramp(
 @kernel
 def propose(guide: Guide, depth: int, everything: bool) -> np.ndarray:
     """Candidate inputs, axes × candidates: half by merit, half at random. -1 is no candidate."""
-    merit, pairs, state = guide
+    merit, _, state = guide
     count = len(merit) if everything else int(np.sqrt(len(merit))) + 2
     running_total, total = np.empty(len(merit)), 0.0
     for index in range(len(merit)):
@@ -164,12 +164,21 @@ def propose(guide: Guide, depth: int, everything: bool) -> np.ndarray:
                 index = int(uniform(state) * len(merit))
             candidates[axis, place] = index if last_axis[index] <= axis else -1
             last_axis[index] = axis + 1
-    if len(pairs) and not everything and uniform(state) < PAIR_SHARE:
-        pair = int(uniform(state) * len(pairs))
-        for place in range(1, count):
-            candidates[0, place] = -2  # Marks the first axis as given.
-        candidates[0, 0], candidates[1, 0] = pairs[pair, 0], pairs[pair, 1]
     return candidates
+
+
+@kernel
+def plant_seed(guide: Guide, candidates: np.ndarray) -> tuple[int, int]:
+    """Perhaps make a seed's inputs the only candidates for the first axes: (seed, its length)."""
+    _, seeds, state = guide
+    if not len(seeds) or uniform(state) >= SEED_SHARE:
+        return 0, 0
+    seed, length = int(uniform(state) * len(seeds)), 0
+    while length < seeds.shape[1] and seeds[seed, length] >= 0:
+        for place in range(candidates.shape[1]):
+            candidates[length, place] = -1 if place else seeds[seed, length]
+        length += 1
+    return seed, length
 
 
 @kernel
@@ -179,7 +188,7 @@ def choose_axes(
     """Write `depth` fuzzy sets into the blank `sets`, from position `first`."""
     rows, cells, residuals, curvatures = sample
     codes, counts, categorical, least, most = bins
-    merit, _, state = guide
+    merit, seeds, state = guide
     squares, curvature = 1e-9, np.float64(ridge)
     for index in range(len(rows)):
         squares += residuals[index] ** 2
@@ -187,6 +196,7 @@ def choose_axes(
     noise = squares / curvature
     opening = merit[0] == 0  # The first term tries every input, which seeds their merits.
     candidates = propose(guide, depth, opening)
+    seed, planted = (0, 0) if opening else plant_seed(guide, candidates)
     for axis in range(depth):
         n_cells = 1 << axis
         top, chosen, cut, earned = -np.inf, 0, 0, 0.0
@@ -203,8 +213,13 @@ def choose_axes(
             jittered = gain + 4 * np.sqrt(n_cells) * (uniform(state) - 0.5)
             if jittered > top or chosen_sums.shape[1] == 1:
                 top, chosen, cut, earned, chosen_sums = jittered, index, place, gain, sums
-        if candidates[axis, -1] == -2:
+        if axis < planted - 1:  # No gain can show before the seed's last input.
             cut = (chosen_sums.shape[1] - 1) // 2
+        elif axis == planted - 1:
+            for place in range(axis):
+                merit[seeds[seed, place]] += max(earned - n_cells, 0.0)
+            if earned < 2 * n_cells + 4:  # It is used up, or it was chance.
+                seeds[seed, 0] = -1
         merit[chosen] += max(earned - n_cells, 0.0)
         order = order_bins(chosen_sums, categorical[chosen], ridge)
         upper = np.zeros(256, np.uint32)
@@ -214,7 +229,8 @@ def choose_axes(
                 sets.levels[first + axis, order[place] // 64] |= np.uint64(1 << order[place] % 64)
         sets.inputs[first + axis] = chosen
         if len(order) > 1 and not categorical[chosen]:
-            low, high = widest_ramp(chosen_sums, cut, noise, ridge, state)
+            margin = noise if depth <= 4 else noise / 4  # Deep terms are there for detail.
+            low, high = widest_ramp(chosen_sums, cut, margin, ridge, state)
             sets.low[first + axis], sets.high[first + axis] = most[chosen, low], least[chosen, high]
         for index in range(len(rows)):
             cells[index] += upper[codes[chosen, rows[index]]]

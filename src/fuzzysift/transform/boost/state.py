@@ -21,7 +21,7 @@ def require(condition: Any, what: str) -> None:
 
 def to_arrays(record: Any, prefix: str = "") -> dict[str, np.ndarray]:
     """Flatten nested named tuples, to names such as `terms.sets.low`."""
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for name, value in record._asdict().items():
         nested = isinstance(value, tuple)
         arrays |= to_arrays(value, f"{prefix}{name}.") if nested else {prefix + name: value.copy()}

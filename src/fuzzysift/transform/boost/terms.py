@@ -12,7 +12,7 @@ import numpy as np
 from fuzzysift.compiled import kernel
 
 BLOCK = 128
-MOST_AXES = 4
+MOST_AXES = 6
 LEVEL_CODES = 256
 ZERO, ONE = np.float32(0), np.float32(1)
 # Sums may be reordered, which lets them be vectorised. The order does not depend on threads.
@@ -130,6 +130,14 @@ def _mix_square(corners: tuple[np.float32, ...], x: np.float32, y: np.float32) -
     return _mix(_mix(corners[0], corners[1], x), _mix(corners[2], corners[3], x), y)
 
 
+@kernel
+def _side(present: bool, upper: int) -> tuple[np.float32, np.float32]:
+    """Intercept and slope of one end's membership as a function of the rise."""
+    if not present:
+        return ONE, ZERO
+    return (ZERO, ONE) if upper else (ONE, -ONE)
+
+
 @kernel(inline="always")
 def _square(components: np.ndarray, first: int, column: int) -> tuple[np.float32, ...]:
     lower = components[first, column], components[first + 1, column]
@@ -142,24 +150,32 @@ def add_inverse(
 ) -> None:
     """The inverse transform of one block: scores += Σ_cell A_cell component[first + cell].
 
-    It interpolates along one axis after another, which keeps a whole term in registers. On an
+    It interpolates along one axis after another, which keeps four axes in registers. On an
     axis that the term lacks, both ends read the same components.
     """
-    last = (1 << depth) - 1
-    for column in range(len(scores)):
-        if depth == 1:
+    if depth == 1:
+        for column in range(len(scores)):
             lower, upper = components[first, column], components[first + 1, column]
             for row in range(BLOCK):
                 scores[column, row] += _mix(lower, upper, rises[0, row])
-            continue
-        a, b = _square(components, first, column), _square(components, first + (4 & last), column)
-        c = _square(components, first + (8 & last), column)
-        d = _square(components, first + (12 & last), column)
-        for row in range(BLOCK):
-            x, y = rises[0, row], rises[1, row]
-            near = _mix(_mix_square(a, x, y), _mix_square(b, x, y), rises[2, row])
-            far = _mix(_mix_square(c, x, y), _mix_square(d, x, y), rises[2, row])
-            scores[column, row] += _mix(near, far, rises[3, row])
+        return
+    last = (1 << depth) - 1
+    for outer in range(0, last, 16):
+        # The cell on the fifth and sixth axes has membership (p + q x)(r + s y).
+        p, q = _side(depth > 4, outer & 16)
+        r, s = _side(depth > 5, outer & 32)
+        start = first + outer
+        for column in range(len(scores)):
+            a = _square(components, start, column)
+            b = _square(components, start + (4 & last), column)
+            c = _square(components, start + (8 & last), column)
+            d = _square(components, start + (12 & last), column)
+            for row in range(BLOCK):
+                x, y = rises[0, row], rises[1, row]
+                near = _mix(_mix_square(a, x, y), _mix_square(b, x, y), rises[2, row])
+                far = _mix(_mix_square(c, x, y), _mix_square(d, x, y), rises[2, row])
+                member = (p + q * rises[4, row]) * (r + s * rises[5, row])
+                scores[column, row] += member * _mix(near, far, rises[3, row])
 
 
 @kernel

@@ -8,19 +8,20 @@ from scipy.optimize import minimize
 from threadpoolctl import ThreadpoolController
 
 from fuzzysift.columns import Levels
-from fuzzysift.transform.boost import layouts
 from fuzzysift.transform.boost.bins import Bins
-from fuzzysift.transform.boost.boosted import fit_boosted
+from fuzzysift.transform.boost.boosted import Runs, Settings, fit_boosted
 from fuzzysift.transform.boost.inputs import Encoding, encode
 from fuzzysift.transform.boost.joint import fit_jointly
+from fuzzysift.transform.boost.layouts import Outline, broad_interactions, curves, lines
 from fuzzysift.transform.boost.loss import log_probabilities
 from fuzzysift.transform.boost.model import Model
 from fuzzysift.transform.boost.problem import Part, Problem, arrange_rows, class_prior
 from fuzzysift.transform.boost.rules import measure_rules
+from fuzzysift.transform.boost.screening import screen_interactions
 from fuzzysift.transform.boost.terms import BLOCK, Terms, from_blocks
 
 SORTED_BLOCKS = 400  # Quantiles come from this many blocks of rows.
-JOINT_BLOCKS = 64  # The jointly fitted parts and the blend see this many.
+JOINT_ROWS = 8192  # The jointly fitted parts and the blend see this many.
 REFERENCE_ROWS = 256
 # Penalties that hold the parts' weights near each other, and their sum near 1.
 EVEN_WEIGHTS, UNIT_SUM = 2.0, 2.0
@@ -48,67 +49,59 @@ def blend(problem: Problem, held_out: np.ndarray) -> np.ndarray:
 
 
 def train(
-    table: tuple[np.ndarray, Levels],
+    matrix: np.ndarray,
+    levels: Levels,
     labels: np.ndarray,
     n_classes: int,
     weights: np.ndarray,
     groups: Any,
-    rate: float,
-    max_rounds: int,
-    rng: np.random.Generator,
-    n_jobs: int | None,
+    settings: Settings,
 ) -> Model:
-    matrix, levels = table
-    rows, weights, folds = arrange_rows(matrix, labels, weights, groups, rng)
+    rows, weights, folds = arrange_rows(matrix, labels, weights, groups, settings.rng)
     matrix, labels = matrix[rows], labels[rows]
-    sampled = min(len(rows), SORTED_BLOCKS * BLOCK)
-    columns = np.sort(np.ascontiguousarray(matrix[:sampled].T), axis=1)
+    columns = np.sort(np.ascontiguousarray(matrix[: SORTED_BLOCKS * BLOCK].T), axis=1)
     encoding = Encoding.learn(matrix, columns, levels)
-    evenly = (np.arange(min(sampled, REFERENCE_ROWS)) + 0.5) / min(sampled, REFERENCE_ROWS)
-    quantiles = np.ascontiguousarray(columns[:, (evenly * sampled).astype(int)].T)
-    prior = class_prior(labels, weights, n_classes)
-    problem = Problem(encode(matrix, encoding), labels, weights, folds, prior)
-    ordered = np.ascontiguousarray(np.sort(from_blocks(problem.inputs[:SORTED_BLOCKS], sampled)))
-    n_bins = int(np.clip(1.5 * np.sqrt(len(rows)), 16, 255))
-    bins = Bins.learn(problem.inputs, ordered, encoding, n_bins)
-    sample = problem.head(JOINT_BLOCKS)
+    sampled, kept = columns.shape[1], min(columns.shape[1], REFERENCE_ROWS)
+    evenly = ((np.arange(kept) + 0.5) * sampled / kept).astype(int)
+    inputs, prior = encode(matrix, encoding), class_prior(labels, weights, n_classes)
+    problem = Problem(inputs, labels, weights, folds, int(folds.max()) + 1, prior)
+    ordered = np.ascontiguousarray(np.sort(from_blocks(inputs[:SORTED_BLOCKS], sampled)))
+    n_bins = int(np.clip(max(1.5 * np.sqrt(len(rows)), len(rows) / 24), 16, 255))
+    bins = Bins.learn(inputs, ordered, encoding, n_bins)
     # BLAS may sum in another order on more threads.
     with _thread_pools().limit(limits=1, user_api="blas"):
-        outline = layouts.Outline.of(ordered, encoding)
-        parts, opening = _fit_parts(problem, bins, outline, rate, max_rounds, rng, n_jobs)
-        held_out = np.array([part.held_out[:, : len(sample.labels)] for part in parts])
+        sample, parts, opening = _fit_parts(problem, bins, Outline.of(ordered, encoding), settings)
+        held_out = np.array([part.held_out for part in parts])
         shares = blend(sample, held_out)
         rules = measure_rules(sample, opening, np.tensordot(shares, held_out, 1))
-    kept = [part.terms.times(share) for part, share in zip(parts, shares, strict=True) if share > 0]
-    terms = Terms.join([Terms.blank(0, 1, len(prior)), *kept])
+    used = [part.terms.times(share) for part, share in zip(parts, shares, strict=True) if share > 0]
+    terms = Terms.join([Terms.blank(0, 1, len(prior)), *used])
     intercept = shares @ np.array([part.intercept for part in parts], dtype=float)
     if len(prior) > 1:  # Only differences between classes matter.
         terms.components[:] -= terms.components.mean(axis=1, keepdims=True)
         intercept -= intercept.mean()
-    return Model(encoding, terms, intercept, quantiles, rules)
+    return Model(encoding, terms, intercept, np.ascontiguousarray(columns[:, evenly].T), rules)
 
 
 def _fit_parts(
-    problem: Problem,
-    bins: Bins,
-    outline: layouts.Outline,
-    rate: float,
-    max_rounds: int,
-    rng: np.random.Generator,
-    n_jobs: int | None,
-) -> tuple[list[Part], Terms]:
-    """The cheap parts come first, so that a costly one can give up when it is far behind."""
-    sample = problem.head(JOINT_BLOCKS)
+    problem: Problem, bins: Bins, outline: Outline, settings: Settings
+) -> tuple[Problem, list[Part], Terms]:
+    """Return a sample of the rows, the parts with their scores on it, and the opening terms.
+
+    The cheap parts come first, so that a costly one can give up when it is far behind.
+    """
+    rows, sample = problem.sample(JOINT_ROWS, settings.rng)
     # Lines get long patience: in spectra the signal shows only under a very weak penalty.
-    parts = [fit_jointly(sample, layouts.lines(outline), patience=20)]
+    parts = [fit_jointly(sample, lines(outline), patience=20)]
+    if layout := curves(outline, len(rows)):
+        parts.append(fit_jointly(sample, layout, patience=4))
 
     def rival() -> float:
-        return min(sample.loss(part.held_out[:, : len(sample.labels)]) for part in parts)
+        return min(sample.loss(part.held_out) for part in parts)
 
-    if curves := layouts.curves(outline, len(sample.labels)):
-        parts.append(fit_jointly(sample, curves, patience=4))
-    boosted, opening = fit_boosted(problem, bins, rate, max_rounds, rival(), rng, n_jobs)
-    parts.append(boosted)
-    if broad := layouts.broad_interactions(outline, rng):
-        parts.append(fit_jointly(sample, broad, patience=3, rival=rival()))
-    return parts, opening
+    seeds = screen_interactions(sample, bins.codes[:, rows], parts[-1].held_out)
+    boosted, opening = fit_boosted(Runs(problem, bins, seeds, settings), rival())
+    parts.append(boosted._replace(held_out=boosted.held_out[:, rows]))
+    if layout := broad_interactions(outline, settings.rng):
+        parts.append(fit_jointly(sample, layout, patience=3, rival=rival()))
+    return sample, parts, opening
