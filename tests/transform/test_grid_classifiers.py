@@ -48,7 +48,7 @@ def test_validation_keeps_duplicates_and_groups_whole(kind, jitter):
 @BOTH
 def test_the_published_search_stops_at_theta_or_at_its_cap(kind):
     X, y = make_moons(300, noise=0.2, random_state=0)
-    history = kind.paper(theta=0.95).fit(X, y).history_
+    history = kind.paper(n_components=2, theta=0.95).fit(X, y).history_
     assert history.n_nodes.tolist() == list(range(3, 3 + len(history)))
     assert (history.train_accuracy >= 0.95).tolist() == [False] * (len(history) - 1) + [True]
     assert kind.paper(theta=2).fit(X, y).n_nodes_ == 30
