@@ -7,6 +7,7 @@ configfile: f"{workflow.basedir}/config.yaml"
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/kernels.smk"
 include: "workflow/rules/tables.smk"
 include: "workflow/rules/classifiers.smk"
 include: "workflow/rules/selection.smk"

@@ -23,6 +23,7 @@ rule fit_f1:
     input:
         **table("splits"),
         scores=scores_for,
+        kernels=compiled("F1TransformClassifier"),
     output:
         predictions=f"{DATA}/predictions/{{method}}.parquet",
     log:
@@ -47,6 +48,7 @@ rule fit_boost:
     """Boosted F¹-transforms."""
     input:
         **table("splits"),
+        kernels=compiled("F1BoostClassifier"),
     output:
         predictions=f"{DATA}/predictions/{{method}}.parquet",
     log:
@@ -96,6 +98,7 @@ rule partition_sizes:
     input:
         **table("splits"),
         scores=scores_for,
+        kernels=compiled("F1TransformClassifier"),
     output:
         curve=f"{DATA}/curves/{{method}}.parquet",
     log:
@@ -155,6 +158,7 @@ rule final_model:
     """Refit the boosted model on all rows, save it and explain it."""
     input:
         **table("splits"),
+        kernels=compiled("F1BoostClassifier"),
     output:
         model=f"{DATA}/model.parquet",
         explanation=f"{DATA}/explanation.parquet",

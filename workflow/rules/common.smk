@@ -95,6 +95,10 @@ def table(*more):
     return {name: f"{DATA}/{name}.parquet" for name in ("features", "published", "rows", *more)}
 
 
+def compiled(*estimators):
+    return [ancient(f"data/kernels/{estimator}.parquet") for estimator in estimators]
+
+
 def raw_files(wildcards):
     return [] if entry(wildcards).options else f"data/raw/{wildcards.dataset}.parquet"
 

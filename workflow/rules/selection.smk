@@ -42,6 +42,7 @@ rule boruta:
         **table(),
         variables=f"{DATA}/{{selector}}/variables.parquet",
         memberships=f"{DATA}/{{selector}}/memberships.parquet",
+        kernels=compiled("FuzzyFeatureSelector"),
     output:
         verdicts=f"{DATA}/{{selector}}/verdicts.parquet",
     log:
@@ -88,6 +89,7 @@ rule sweep:
     input:
         **table(),
         binary=f"{DATA}/ffs_paper/binary.parquet",
+        kernels=compiled("C50Classifier"),
     output:
         scores=f"{DATA}/ffs_paper/sweep.parquet",
     log:
@@ -108,6 +110,7 @@ rule sweep_in_folds:
     """The whole selection refitted inside each fold, beside the filters."""
     input:
         **table("splits"),
+        kernels=compiled("FuzzyFeatureSelector", "C50Classifier", "F1TransformClassifier"),
     output:
         scores=f"{DATA}/{{selector}}/fold_scores.parquet",
         ranges=f"{DATA}/{{selector}}/fold_ranges.parquet",

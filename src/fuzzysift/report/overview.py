@@ -44,10 +44,11 @@ def ranking_finding(run: Run) -> str:
 
 def overview_findings(run: Run) -> list[str]:
     findings = [ranking_finding(run)]
-    with_ranges = run.ranges["dataset"].nunique()
+    ranges = pick(run.ranges, evidence="range")
+    with_ranges = ranges["dataset"].nunique()
     findings.append(
         f"Relevant ranges were found in {with_ranges} of {len(run.sections)} datasets: "
-        f"{wording.count(len(run.ranges), 'range')} in all, each with a p-value adjusted for the "
+        f"{wording.count(len(ranges), 'range')} in all, each with a p-value adjusted for the "
         "search."
     )
     literal, repaired = (

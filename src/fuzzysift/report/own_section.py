@@ -83,10 +83,12 @@ def methods_blocks(results: Results) -> list[Block]:
         f"{version('fuzzysift')} (seed {study.seed}), to predict {facts['target']} "
         f"({len(results.classes)} classes).",
         *facts["notes"],
-        "Relevant ranges were found by supervised fuzzy discretization and Boruta, after Paja "
-        "(2023), against shadow features that were permuted"
-        + (f" by {facts['group']}" if facts["group"] else "")
-        + " and then cut in the same way. P-values are adjusted for the whole search.",
+        "Relevant ranges were found by supervised fuzzy discretization, after Paja (2023). The "
+        "whole search was repeated on labels permuted"
+        + (f" by {facts['group']}" if facts["group"] else " at random")
+        + ", which gave step-down adjusted p-values (Westfall and Young). Boruta, with shadows cut "
+        "like the real features, looked for interactions. Together they aim at a 5% chance of any "
+        "false discovery.",
         "The classifier, fixed in advance, was a boosted sum of F¹-transforms, after Cardone and "
         f"Di Martino (2023). It was evaluated by {design}.",
         f"{together} stayed on one side of every split, and imputation, encoding, scaling, PCA "

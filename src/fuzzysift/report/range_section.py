@@ -32,34 +32,43 @@ def by_strength(ranges: pd.DataFrame, rows: int) -> pd.DataFrame:
 def range_findings(results: Results) -> list[str]:
     """How many features matter, then the best range of the leading ones."""
     ranges, total = results.ranges, results.features.shape[1]
-    relevant = ranges["feature"].nunique()
-    if not relevant:
+    if ranges.empty:
+        units = results.rows["group"].nunique() if "group" in results.rows else len(results.rows)
+        evidence = wording.count(units, "group" if "group" in results.rows else "row")
         return [
             "Nothing is relevant: no range of any feature stands out from what chance would give. "
-            "Effects too weak to show in this many rows are not ruled out."
+            f"An effect too weak to show in {evidence} is not ruled out."
         ]
+    tested = pick(ranges, evidence="range")
+    relevant = tested["feature"].nunique()
     if relevant == total:
-        opening = f"Everything is relevant: each of the {total:,} features has a relevant range."
+        findings = [
+            f"Everything is relevant: a relevant range was found in {total:,} of {total:,} "
+            "features."
+        ]
     else:
-        opening = (
-            f"{relevant:,} of {total:,} features {'has' if relevant == 1 else 'have'} a relevant "
-            "range."
-        )
-    best = ranges.drop_duplicates("feature").head(FEATURES_IN_FINDINGS)
-    return [opening] + [
+        findings = [f"A relevant range was found in {relevant:,} of {total:,} features."]
+    findings += [
         f"Where {found.feature} is {found.extent}, {found.rate_inside:.0%} of {found.rows:,} rows "
         f"are “{found.favours}”, against {found.rate_outside:.0%} elsewhere (adjusted "
-        f"{wording.p_value(found.p_value)}; found again in {found.folds_found} of {found.folds} "
-        "folds)."
-        for found in best.itertuples()
+        f"{wording.p_value(found.p_value)}; found again in {found.folds_found} of "
+        f"{found.folds} folds)."
+        for found in tested.drop_duplicates("feature").head(FEATURES_IN_FINDINGS).itertuples()
     ]
+    if jointly := list(ranges["feature"][~ranges["feature"].isin(tested["feature"])].unique()):
+        findings.append(
+            "Relevant only together with other features, with no range of their own: "
+            f"{wording.listing(jointly)}."
+        )
+    return findings
 
 
 def range_blocks(results: Results) -> list[Block]:
-    ranges = results.ranges
+    # A feature that only the forest kept has a row too, but its range is no finding.
+    ranges = pick(results.ranges, evidence="range")
     blocks: list[Block] = []
     if ranges.empty:
-        blocks.append(Text(range_findings(results)[0]))
+        blocks.append(Text(" ".join(range_findings(results))))
     else:
         table = {
             "Feature": ranges["feature"],
@@ -80,11 +89,15 @@ def range_blocks(results: Results) -> list[Block]:
     drawn = FEATURES_DRAWN["own" if results.options else "catalogue"]
     if ranges["feature"].nunique() > drawn:
         blocks.append(Text(f"The {drawn} features with the strongest ranges are drawn."))
-    return [Heading("Relevant ranges", anchor="ranges"), *blocks, Figures(_figures(results, drawn))]
+    return [
+        Heading("Relevant ranges", anchor="ranges"),
+        *blocks,
+        Figures(_figures(results, ranges, drawn)),
+    ]
 
 
-def _figures(results: Results, drawn: int) -> list[Figure]:
-    ranges, labels, figures = results.ranges, results.labels, []
+def _figures(results: Results, ranges: pd.DataFrame, drawn: int) -> list[Figure]:
+    labels, figures = results.labels, []
     spectra = results.features[axis_columns(results.features.select_dtypes("number").columns)]
     if (positions := axis(spectra.columns)) is not None:
         svg = draw.spectra(spectra, labels, positions, spectra.columns.isin(ranges["feature"]))
@@ -107,10 +120,14 @@ def _figures(results: Results, drawn: int) -> list[Figure]:
         figures.append(Figure(f"feature-{number}", caption, svg))
     if results.verdicts["importance"].notna().any():
         best = results.verdicts.sort_values("importance", ascending=False, kind="stable")
-        caption = "Each leading feature's best variable against the shadows: median and quartiles."
-        figures.append(
-            Figure("importance", caption, draw.importance(best.drop_duplicates("feature")))
+        best = best.drop_duplicates("feature")
+        svg = draw.importance(best.assign(kept=best["feature"].isin(results.ranges["feature"])))
+        caption = (
+            "The leading features' best variables in Boruta's forest: median and quartiles. "
+            "Ranges have a test of their own, so a feature may be kept although the forest "
+            "rarely needs it."
         )
+        figures.append(Figure("importance", caption, svg))
     if results.binary.any(axis=None):
         caption = "The binary table: which values lie in a relevant range."
         figures.append(Figure("binary-table", caption, draw.binary_table(results.binary, labels)))

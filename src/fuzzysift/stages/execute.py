@@ -14,7 +14,7 @@ from fuzzysift.stages.launch import Job
 from fuzzysift.stages.resources import peak_megabytes
 
 # These serve the whole run. Any other stage's failure is recorded against its dataset.
-WHOLE_RUN = ("download", "summary", "paper")
+WHOLE_RUN = ("download", "kernels", "summary", "paper")
 
 
 def execute(job: Job) -> str:

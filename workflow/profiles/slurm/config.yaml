@@ -9,6 +9,7 @@ nolock: true
 rerun-incomplete: true
 # Short rules share a Slurm job.
 groups:
+  - compile_kernels=kernels
   - clean=prepare
   - split=prepare
   - pca=prepare
@@ -19,3 +20,5 @@ groups:
   - sweep=ranges
   - evaluate=describe
   - section=describe
+group-components:
+  - kernels=2

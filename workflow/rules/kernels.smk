@@ -1,0 +1,15 @@
+rule compile_kernels:
+    """It takes no code digest: the kernel cache renews itself, and no result depends on this."""
+    output:
+        stamp="data/kernels/{estimator}.parquet",
+    log:
+        "data/logs/kernels/{estimator}.log",
+    priority: 50
+    resources:
+        mem_mb=memory_mb(0),
+        runtime=minutes(0, 1),
+    params:
+        stage="kernels.compile_kernels",
+        estimator="{estimator}",
+    run:
+        run_stage(input, output, params, threads, log)
