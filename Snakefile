@@ -14,6 +14,13 @@ include: "workflow/rules/selection.smk"
 include: "workflow/rules/report.smk"
 
 
+# A cluster's nodes may have no network, and the report's messages belong in the terminal.
+localrules:
+    download,
+    report,
+    paper_report,
+
+
 rule all:
     default_target: True
     input:

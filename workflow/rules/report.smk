@@ -28,7 +28,6 @@ rule report:
     log:
         "data/logs/default/report.log",
     """Join the sections and publish the report."""
-    localrule: True
     params:
         stage=stage("summary.report"),
         names=dataset_names("default"),
@@ -44,7 +43,6 @@ rule paper_report:
     log:
         "data/logs/paper/report.log",
     """Regenerate both papers' tables and figures, and judge their claims."""
-    localrule: True
     params:
         stage=stage("paper.report"),
         names=dataset_names("paper"),

@@ -4,8 +4,7 @@ rule download:
     log:
         "data/logs/download/{dataset}.log",
     priority: 100
-    """Runs where Snakemake does, since a cluster's nodes may have no network."""
-    localrule: True
+    """Fetch and check a catalogue dataset's raw files."""
     params:
         stage=stage("download.download"),
         name="{dataset}",

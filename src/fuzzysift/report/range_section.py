@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from fuzzysift.evaluation.fold_selection import ROWS_TO_TRAIN_SCORERS
 from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED, TITLES
 from fuzzysift.evaluation.scoring import fold_difference, pool_subsets
 from fuzzysift.evaluation.subsets import CHOSEN
@@ -141,6 +142,11 @@ def selection_blocks(results: Results) -> list[Block]:
         "keep as many features as FFS did in that fold. FOS drops training rows only. The last "
         "column is C5.0's gain over all features, in points, with its 95% interval."
     )
+    if pooled["objects"].max() > ROWS_TO_TRAIN_SCORERS:
+        caption += (
+            f" Both classifiers train on a sample of {ROWS_TO_TRAIN_SCORERS:,} of those rows."
+        )
+    caption += "".join(f" {note}" for note in set(pick(pooled, protocol=PUBLISHED)["note"]) if note)
     figures = []
     for method, counted in (("ffs", "features"), ("fos", "objects")):
         swept = pick(pooled, method=method, scorer="c50").query("setting != @CHOSEN")
