@@ -1,7 +1,8 @@
 """What the F¹-transform classifier and MFC share: the axes, the search and the prediction."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, Self
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from fuzzysift.compiled import thread_map
 from fuzzysift.errors import Refusal
 from fuzzysift.folds import assign_folds, independent_units
 from fuzzysift.partition import memberships
-from fuzzysift.transform.grid import MOST_VALUES, FuzzyTransform, GridTooLarge
+from fuzzysift.transform.grid import MOST_VALUES, MOST_WORK, FuzzyTransform, GridTooLarge
 from fuzzysift.transform.pca import Projection, count_components
 
 # The default search. It stops along each list once the validation loss no longer falls.
@@ -103,7 +104,7 @@ class GridClassifier(ClassifierMixin, TableEstimator):
     reduce: bool
     random_state: Any
     n_jobs: int | None
-    _slopes: dict[str, str | None]  # By variant.
+    _slopes: ClassVar[dict[str, str | None]]  # By variant.
     _search_effort: int  # The most work for each row in one step of the default search.
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -213,18 +214,21 @@ class GridClassifier(ClassifierMixin, TableEstimator):
             history.append({**step, **self._validate(narrow, n_nodes)})
             return history[-1]["validation_brier"]
 
-        best = {"n_nodes": sizes[0], "n_components": counts[-1]}
         if len(counts) * len(sizes) > 1 and np.ptp(trial.folds) > 0:
             start = 0
             for n_axes in counts:
-                start = _descend(lambda n, d=n_axes: loss_of(d, n), sizes, start)  # type: ignore[misc]
-            best = min(history, key=lambda step: step["validation_brier"])  # type: ignore[arg-type]
-        elif self.n_components is None:
-            best["n_components"] = min(available, 4)
-        self.model_ = self._final_model(
-            sample.take(slice(None), best["n_components"]), best["n_nodes"]
-        )
-        return history or [{**best, "validation_accuracy": np.nan, "validation_brier": np.nan}]
+                start = _descend(partial(loss_of, n_axes), sizes, start)
+        else:  # There is nothing to choose, or no rows to choose by.
+            n_axes = min(available, 4) if self.n_components is None else available
+            unknown = dict.fromkeys(["validation_accuracy", "validation_brier"], np.nan)
+            history.append({"n_nodes": sizes[0], "n_components": n_axes, **unknown})
+        # A grid that held the trial rows may be too large for the whole table.
+        for step in sorted(history, key=lambda step: step["validation_brier"]):
+            chosen, n_nodes = sample.take(slice(None), int(step["n_components"])), step["n_nodes"]
+            if len(history) == 1 or self._work(chosen.points, int(n_nodes)) < MOST_WORK / 10:
+                break
+        self.model_ = self._final_model(chosen, int(n_nodes))
+        return history
 
     def _validate(self, sample: Sample, n_nodes: int) -> dict[str, float]:
         """Score on held-out folds: two fifths of a large sample, or all of a small one."""

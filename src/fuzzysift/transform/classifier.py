@@ -1,6 +1,6 @@
 """The classifier of Cardone and Di Martino (2023): PCA, then one F¹-transform."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import pandas as pd
 
@@ -20,7 +20,7 @@ class F1TransformClassifier(GridClassifier):
     Fitted: `n_nodes_`, `n_components_`, and `history_` with a row for each grid that was tried.
     """
 
-    _slopes = {"default": "shrunk", "paper": "repaired", "literal": "printed"}  # noqa: RUF012
+    _slopes: ClassVar = {"default": "shrunk", "paper": "repaired", "literal": "printed"}
     _search_effort = 40_000
 
     def __init__(

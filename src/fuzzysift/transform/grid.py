@@ -15,6 +15,7 @@ MOST_AXES = 16
 MOST_VALUES = 2**27  # Numbers held for the cells: 1 GiB.
 MOST_WORK = 10**12  # Multiplications in one call: minutes.
 _BATCH_VALUES = 2**21
+_LOOKUP_VALUES = 3  # Numbers held for each corner of a box while its cell is looked up.
 # Shrunk slopes act as if each cell also held this many rows that show no slope.
 _FLAT_ROWS = 3.0
 
@@ -72,8 +73,10 @@ class FuzzyTransform:
 
     def cost(self, points: np.ndarray, n_functions: int) -> tuple[int, int]:
         """Bounds on the numbers held and on the multiplications, if `points` were added."""
-        boxes = self._place(self._scaled(points))[0]
-        return self._cost(len(pd.unique(boxes)), len(points), n_functions)
+        n_boxes = len(pd.unique(self._place(self._scaled(points))[0]))
+        width, corners = self._width(n_functions), len(self._corners)
+        cells = min(self.n_cells, len(self._cells) + n_boxes * corners)
+        return cells * width + _LOOKUP_VALUES * n_boxes * corners, len(points) * corners * width
 
     def partial_fit(self, points: np.ndarray, values: np.ndarray) -> Self:
         """Add points to the direct transform. `values` has a column for each function."""
@@ -86,9 +89,7 @@ class FuzzyTransform:
         self.n_functions: int = values.shape[1]
         keys, rises = self._place(scaled)
         boxes, distinct = pd.factorize(keys)
-        held, work = self._cost(len(distinct), len(scaled), self.n_functions)
-        if held > MOST_VALUES:
-            raise self._too_large(f"it may need {held / 2**27:,.1f} GiB, and the limit is 1 GiB")
+        work = len(scaled) * len(self._corners) * self._width(self.n_functions)
         if work > MOST_WORK:
             raise self._too_large(f"it needs {work:.1e} steps, and the limit is {MOST_WORK:.0e}")
         slots = self._occupy(distinct)
@@ -152,16 +153,17 @@ class FuzzyTransform:
         squares = self.n_axes**2 if self.slopes == "exact" else self.n_axes
         return (1 + self.n_axes) * (1 + n_functions) + squares
 
-    def _cost(self, n_boxes: int, n_rows: int, n_functions: int) -> tuple[int, int]:
-        width, corners = self._width(n_functions), len(self._corners)
-        cells = min(self.n_cells, len(self._cells) + n_boxes * corners)
-        return cells * width + n_boxes * corners, n_rows * corners * width
+    def _hold(self, values: int) -> None:
+        if values > MOST_VALUES:
+            raise self._too_large(f"it needs {values / 2**27:,.1f} GiB, where the limit is 1 GiB")
 
     def _occupy(self, boxes: np.ndarray) -> np.ndarray:
         """Make room for the cells around `boxes`, and return their slots, boxes × corners."""
         known = len(self._cells)
+        self._hold(_LOOKUP_VALUES * len(boxes) * len(self._corners))
         wanted = (boxes[:, None] + self._corners).ravel()
         slots, cells = pd.factorize(np.concatenate([self._cells, wanted]))
+        self._hold(len(cells) * self._width(self.n_functions))
         if len(cells) > known:
             sums = np.zeros((len(cells), self._width(self.n_functions)))
             sums[:known, : self._sums.shape[1]] = self._sums

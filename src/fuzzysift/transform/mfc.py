@@ -1,6 +1,6 @@
 """A reconstruction of MFC, the F⁰-transform classifier that the F¹ paper compares with."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class MFCClassifier(GridClassifier):
     attributes are those of `F1TransformClassifier`.
     """
 
-    _slopes = {"default": None, "paper": None}  # noqa: RUF012
+    _slopes: ClassVar = {"default": None, "paper": None}
     _search_effort = 12_000
 
     def __init__(
