@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.datasets import load_wine
+from sklearn.exceptions import NotFittedError
 from sklearn.metrics import log_loss, roc_auc_score
 
 from fuzzysift import F1BoostClassifier
@@ -171,6 +172,14 @@ def test_awkward_tables_fit_explain_and_save(case):
 def test_unusable_input_is_refused(arguments, message):
     with pytest.raises(Refusal, match=message):
         fit(NUMBERS[:, :3], HALVES, **arguments)
+
+
+def test_a_refused_fit_leaves_no_model():
+    model = fit(NUMBERS[:, :9], HALVES)
+    with pytest.raises(Refusal):
+        model.fit(NUMBERS[:, :2], np.zeros(40))
+    with pytest.raises(NotFittedError):
+        model.predict(NUMBERS[:, :2])
 
 
 def test_state_survives_json(model):

@@ -109,6 +109,7 @@ class GridClassifier(ClassifierMixin, TableEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Validation rows share no group and no duplicate with the rows they are scored against."""
+        vars(self).pop("model_", None)  # A refused fit must not leave the old model on new columns.
         matrix = self._learn_columns(X)
         return self._fit_coded(matrix, self._learn_labels(matrix, y), groups)
 
@@ -119,6 +120,9 @@ class GridClassifier(ClassifierMixin, TableEstimator):
     def predict(self, X: Any) -> np.ndarray:
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
 
     def _final_model(self, sample: Sample, n_nodes: int) -> Any:
         return self._new_model(sample.points, n_nodes).add(sample.points, sample.labels)

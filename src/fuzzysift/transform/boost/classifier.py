@@ -60,6 +60,7 @@ class F1BoostClassifier(ClassifierMixin, TableEstimator):
             raise Refusal(f"learning_rate must be above 0 and at most 1, not {self.learning_rate}.")
         if not (isinstance(self.max_rounds, Integral) and int(self.max_rounds) >= 1):
             raise Refusal(f"max_rounds must be a count of 1 or more, not {self.max_rounds!r}.")
+        vars(self).pop("model_", None)  # A refused fit must not leave the old model on new columns.
         matrix = self._learn_columns(X)
         labels = self._learn_labels(matrix, y)
         n_classes = len(self.classes_)
@@ -161,6 +162,9 @@ class F1BoostClassifier(ClassifierMixin, TableEstimator):
         model.levels_, model.n_features_in_ = levels, len(levels)
         model.model_, model._regrouped = state.from_arrays(arrays, levels, len(classes)), []
         return model
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
 
     def _scores(self, X: Any) -> np.ndarray:
         matrix = self._read_columns(X)
