@@ -21,13 +21,13 @@ rule section:
 
 
 rule report:
+    """Join the sections and publish the report."""
     input:
         unpack(lambda wildcards: summary_inputs("default")),
     output:
         stamp="data/default/published.parquet",
     log:
         "data/logs/default/report.log",
-    """Join the sections and publish the report."""
     params:
         stage=stage("summary.report"),
         names=dataset_names("default"),
@@ -36,13 +36,13 @@ rule report:
 
 
 rule paper_report:
+    """Regenerate both papers' tables and figures, and judge their claims."""
     input:
         unpack(paper_inputs),
     output:
         stamp="data/paper/published.parquet",
     log:
         "data/logs/paper/report.log",
-    """Regenerate both papers' tables and figures, and judge their claims."""
     params:
         stage=stage("paper.report"),
         names=dataset_names("paper"),

@@ -1,10 +1,10 @@
 rule download:
+    """Fetch and check a catalogue dataset's raw files."""
     output:
         files="data/raw/{dataset}.parquet",
     log:
         "data/logs/download/{dataset}.log",
     priority: 100
-    """Fetch and check a catalogue dataset's raw files."""
     params:
         stage=stage("download.download"),
         name="{dataset}",
