@@ -40,10 +40,9 @@ paper:
 # Changes for single datasets or tables.
 overrides:
   adult: { published: { components: 9 } }
+  balance: { published: { components: 4 } } # Its scree plot is flat.
   wine_red: { published: { components: 5 } }
   wine_white: { published: { components: 5 } }
-  climate: { borutapy: true }
   pima: { borutapy: true }
   sonar: { borutapy: true }
-  spectf349: { borutapy: true }
   wdbc: { borutapy: true }

@@ -46,7 +46,8 @@ def run_trial(
             fit_with_groups(model, X.iloc[split.train], codes[split.train], units[split.train])
         test = _predictions(model, X, split.test, codes.max() + 1).assign(phase="test")
     except ValueError as error:
-        return record | {"failure": " ".join(str(error).split())}, pd.DataFrame()
+        cause = " ".join(str(error).split()).partition(". ")[0]  # The rest advises programmers.
+        return record | {"failure": f"{cause.rstrip('.')}."}, pd.DataFrame()
     record["cpu_seconds"] = time.process_time() - start
     record["note"] = getattr(model, "note_", "")
     record["n_nodes"] = getattr(model, "n_nodes_", np.nan)

@@ -65,7 +65,7 @@ def reaches(numbers: pd.DataFrame) -> Check:
 def gains(difference: Callable[[str], Interval]) -> Check:
     return lambda protocol: (
         difference(protocol).low > 0,
-        f"{wording.points(difference(protocol))} points",
+        wording.points(difference(protocol)),
     )
 
 
@@ -79,7 +79,7 @@ def _paper_one(run: Run, numbers: pd.DataFrame) -> Iterator[Claim]:
 
     def completes(protocol: str) -> tuple[bool, str]:
         done = pick(metrics, method="f1_literal", protocol=protocol)["accuracy"].count()
-        return done == len(PAPER_ONE), f"it gives a model on {done} of {len(PAPER_ONE)}"
+        return done == len(PAPER_ONE), f"{done} of {len(PAPER_ONE)} datasets"
 
     yield judge(1, "Algorithm 1, as printed, classifies the datasets.", completes)
     tested = pick(numbers, method="f1_paper", phase="test", measure="accuracy")
@@ -87,12 +87,13 @@ def _paper_one(run: Run, numbers: pd.DataFrame) -> Iterator[Claim]:
         title, value = run.title(number["dataset"].iloc[0]), number[PRINTED].iloc[0]
         yield judge(1, f"Test accuracy is {value} on {title}.", reaches(number))
     table_8 = pick(tested, table="8")
-    trained = pick(numbers, table="8", method="f1_paper", phase="train")[PUBLISHED].mean()
-    claim = judge(
-        1, f"Accuracy averages {table_8[PRINTED].mean():.3f} (Table 8).", reaches(table_8)
-    )
+    # Table 8 scores training rows, so the published protocol does too.
+    trained = pick(numbers, table="8", method="f1_paper", phase="train")[PUBLISHED].to_numpy()
+    text = f"Accuracy averages {table_8[PRINTED].mean():.3f} (Table 8)."
+    claim = judge(1, text, reaches(table_8.assign(**{PUBLISHED: trained})))
     yield claim._replace(
-        evidence=f"{claim.evidence} On training rows, as published: {trained:.3f}."
+        evidence=f"{claim.evidence} Like Table 8, the published figure is on training rows, where "
+        f"it follows the choice of θ. On test rows it is {table_8[PUBLISHED].mean():.3f}."
     )
 
     comparisons = {protocol: Comparison(metrics, protocol) for protocol in (PUBLISHED, LEAK_FREE)}

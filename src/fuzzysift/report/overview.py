@@ -16,14 +16,14 @@ from fuzzysift.report.run import Run
 MODEL = "f1_boost"
 
 
-def independent_metrics(run: Run) -> pd.DataFrame:
+def once_each(run: Run, frame: pd.DataFrame) -> pd.DataFrame:
     """SPECTF's two versions are one dataset, and count once."""
     twice = {"spectf", "spectf349"} <= set(run.sections)
-    return run.metrics[run.metrics["dataset"] != "spectf349"] if twice else run.metrics
+    return frame[frame["dataset"] != "spectf349"] if twice else frame
 
 
 def ranking_finding(run: Run) -> str:
-    comparison = Comparison(independent_metrics(run))
+    comparison = Comparison(once_each(run, run.metrics))
     means, ranks = comparison.filled.mean(), comparison.ranks()
     text = (
         f"Leak-free, over {wording.count(len(comparison.filled), 'dataset')}, F¹ boosting has a "
@@ -52,17 +52,24 @@ def overview_findings(run: Run) -> list[str]:
         "search."
     )
     literal, repaired = (
-        pick(run.metrics, method=m, protocol=PUBLISHED) for m in ("f1_literal", "f1_paper")
+        pick(once_each(run, run.metrics), method=m, protocol=PUBLISHED)
+        for m in ("f1_literal", "f1_paper")
     )
     if len(literal) and len(repaired):
         findings.append(
-            "Paper 1's algorithm, as printed, gives no model on "
+            "Paper 1's algorithm, as printed, stops without a model on "
             f"{(literal['failure'] != '').sum()} of {len(literal)} datasets. With the smallest "
             f"repair it scores on {repaired['accuracy'].count()}: on average "
             f"{repaired['train_accuracy'].mean():.1%} on training rows and "
             f"{repaired['accuracy'].mean():.1%} on test rows."
         )
-    ffs = pick(run.subsets, selector="ffs_paper", method="ffs", scorer="c50", setting=CHOSEN)
+    ffs = pick(
+        once_each(run, run.subsets),
+        selector="ffs_paper",
+        method="ffs",
+        scorer="c50",
+        setting=CHOSEN,
+    )
     ffs = ffs.pivot(index="dataset", columns="protocol", values="accuracy").dropna()
     if len(ffs):
         findings.append(
@@ -78,7 +85,7 @@ def dataset_table(run: Run) -> Table:
     for name, section in run.sections.items():
         metrics = pick(run.metrics, dataset=name, protocol=LEAK_FREE).set_index("method")
         model, others = metrics.loc[MODEL], metrics["accuracy"].drop(MODEL).dropna()
-        relevant = pick(run.ranges, dataset=name)["feature"].nunique()
+        relevant = pick(run.ranges, dataset=name, evidence="range")["feature"].nunique()
         rows.append(
             {
                 "Dataset": run.title(name),
@@ -96,10 +103,10 @@ def dataset_table(run: Run) -> Table:
 
 
 def comparison_blocks(run: Run) -> list[Block]:
-    comparison = Comparison(independent_metrics(run))
+    comparison = Comparison(once_each(run, run.metrics))
     ranks, test = comparison.ranks(), friedman(comparison.accuracy)
     leads = {method: comparison.lead(MODEL, method) for method in ranks.index if method != MODEL}
-    seconds = np.exp(np.log(comparison.matrix("cpu_seconds").clip(lower=1e-4)).mean(skipna=False))
+    seconds = np.exp(np.log(comparison.matrix("cpu_seconds").clip(lower=1e-4)).mean())
     table = pd.DataFrame(
         {
             "Method": pd.Series(TITLES),
@@ -119,6 +126,12 @@ def comparison_blocks(run: Run) -> list[Block]:
         "its 95% paired interval. CPU time is the geometric mean per fit and prediction. Where a "
         "method failed, it ranks last and counts as guessing the commonest class."
     )
+    if not all(section["own"] for section in run.sections.values()):
+        caption += (
+            " F¹ boosting's defaults were tuned partly on half of the catalogue, and the "
+            "baselines' were not. The manual's performance page scores it on the other half "
+            "alone."
+        )
     blocks: list[Block] = [Heading("Across datasets", 2, "across"), Table("ranks", caption, table)]
     if not np.isnan(test.p_value):
         blocks.append(
@@ -144,7 +157,7 @@ def comparison_blocks(run: Run) -> list[Block]:
             ),
             Figure(
                 "accuracy-and-time",
-                "Accuracy against CPU time, for the methods that ran on every dataset.",
+                "Accuracy against CPU time, which is averaged where the method ran.",
                 draw.accuracy_and_time(comparison.filled.mean(), seconds[ranks.index]),
             ),
         ]
@@ -158,5 +171,8 @@ def comparison_blocks(run: Run) -> list[Block]:
         )
         listed = listed[["method", "dataset", "protocol", "remark"]].rename(columns=str.capitalize)
         caption = "Methods that failed, refused or were capped, and why."
-        blocks.append(Table("refusals", caption, listed.sort_values("Method", kind="stable"), 10))
+        often = listed.groupby("Method")["Method"].transform("size")
+        blocks.append(
+            Table("refusals", caption, listed.iloc[np.lexsort((listed["Method"], often))], 16)
+        )
     return blocks

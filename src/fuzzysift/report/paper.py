@@ -51,7 +51,7 @@ def paper_files(rerun: Rerun) -> dict[str, str]:
         *opening_blocks(findings),
         Table(
             "claims",
-            "The claims. Differences have 95% intervals.",
+            "The claims. A gain is in points of accuracy, with its 95% interval.",
             claims.rename(columns=str.capitalize),
         ),
         Text(RULE),

@@ -65,7 +65,8 @@ def _choices(rerun: Rerun) -> list[str]:
         f"training accuracy. The search stops at {MOST_NODES} fuzzy sets a side, or earlier "
         "where the grid grows too large. The basic functions are triangular.",
         "The elbow was chosen by eye. The printed component counts are used for Adult and the "
-        "wines. Elsewhere it is the point farthest below the scree plot's chord.",
+        "wines. Elsewhere it is the point farthest below the scree plot's chord. Balance Scale's "
+        "scree plot is flat, so all four components are kept.",
         "Ambiguous data points are taken to be rows without a label, or with equal features and "
         "different labels. Leak-free, the latter are dropped from training rows only.",
         "Precision, recall and F1 are unweighted means over classes. Training scores are taken "

@@ -117,7 +117,10 @@ def _figures(results: Results, ranges: pd.DataFrame, drawn: int) -> list[Figure]
             )
         else:
             svg = draw.level_shares(values, labels, found)
-            caption = f"{name}: each class's levels, and the relevant ones."
+            caption = (
+                f"{name}: each class's commonest levels. A shaded level favours the class of its "
+                "colour."
+            )
         figures.append(Figure(f"feature-{number}", caption, svg))
     if results.verdicts["importance"].notna().any():
         best = results.verdicts.sort_values("importance", ascending=False, kind="stable")

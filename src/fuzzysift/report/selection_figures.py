@@ -28,6 +28,7 @@ from fuzzysift.report.canvas import (
 MOST_CLASSES = 4
 MOST_LEVELS = 12
 MOST_PIXELS = 400
+TINT: dict[str, Any] = {"alpha": 0.18, "linewidth": 0, "zorder": 0}
 SHADE: dict[str, Any] = {"color": ORANGE, "alpha": 0.25, "linewidth": 0}
 
 
@@ -57,8 +58,8 @@ def memberships(
     for found in ranges.itertuples():
         colour = colours.get(getattr(found, "favours", ""), GREY)
         ends = max(found.low, span[0]), min(found.high, span[1])
-        axes.axvspan(*ends, color=colour, alpha=0.16, linewidth=0, zorder=0)
-        entries["Relevant range"] = Patch(color=GREY, alpha=0.25, linewidth=0)
+        axes.axvspan(*ends, color=colour, **TINT)
+        entries["Relevant range"] = Patch(color=GREY, **TINT)
     variables = variables.dropna(subset="peak")
     scale = variables[variables["scale"] == variables.groupby("scale")["kept"].sum().idxmax()]
     peaks = scale["peak"].to_numpy(dtype=float, copy=True)
@@ -77,9 +78,11 @@ def level_shares(axes: Axes, values: pd.Series, labels: pd.Series, ranges: pd.Da
     levels = values.value_counts().index[:MOST_LEVELS]
     masks = _class_masks(labels, ranges)
     entries: dict[str, Any] = {}
-    for place, level in enumerate(levels):
-        if any(found is not None and level in found for found in ranges["levels"]):
-            entries["Relevant level"] = axes.axhspan(place - 0.5, place + 0.5, **SHADE)
+    colours = dict(zip(masks, COLOURS, strict=False))
+    for found in ranges.dropna(subset="levels").itertuples():
+        for place in np.flatnonzero(levels.isin(found.levels)):
+            axes.axhspan(place - 0.5, place + 0.5, color=colours.get(found.favours, GREY), **TINT)
+            entries["Relevant level"] = Patch(color=GREY, **TINT)
     for number, (name, rows) in enumerate(masks.items()):
         shares = values[rows].value_counts(normalize=True).reindex(levels)
         places = np.arange(len(levels)) - 0.4 + 0.8 * (number + 0.5) / len(masks)

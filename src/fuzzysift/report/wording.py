@@ -38,7 +38,8 @@ def p_value(value: float) -> str:
 def extent(found: Any, values: pd.Series) -> str:
     """Where a row of `ranges_` lies, given its feature's values."""
     if found.levels is not None:
-        return " or ".join(map(str, found.levels))
+        *others, last = map(str, found.levels)
+        return f"{', '.join(others)} or {last}" if others else last
     if pd.isna(found.low):
         return "missing"
     # Enough digits to place an edge within the feature's spread, wherever its values lie.
