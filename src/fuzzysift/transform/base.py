@@ -109,7 +109,7 @@ class GridClassifier(ClassifierMixin, TableEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Validation rows share no group and no duplicate with the rows they are scored against."""
-        vars(self).pop("model_", None)  # A refused fit must not leave the old model on new columns.
+        self.__dict__.pop("model_", None)  # A refused fit must not leave the old model behind.
         matrix = self._learn_columns(X)
         return self._fit_coded(matrix, self._learn_labels(matrix, y), groups)
 

@@ -60,7 +60,7 @@ class F1BoostClassifier(ClassifierMixin, TableEstimator):
             raise Refusal(f"learning_rate must be above 0 and at most 1, not {self.learning_rate}.")
         if not (isinstance(self.max_rounds, Integral) and int(self.max_rounds) >= 1):
             raise Refusal(f"max_rounds must be a count of 1 or more, not {self.max_rounds!r}.")
-        vars(self).pop("model_", None)  # A refused fit must not leave the old model on new columns.
+        self.__dict__.pop("model_", None)  # A refused fit must not leave the old model behind.
         matrix = self._learn_columns(X)
         labels = self._learn_labels(matrix, y)
         n_classes = len(self.classes_)
