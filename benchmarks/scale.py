@@ -1,7 +1,8 @@
 """Seconds and peak memory on synthetic tables: a usual size, ten times its rows, its columns and
 its classes, and the two large shapes. Sizes read rows × columns, classes. An estimator is fitted
 once, on one thread and in a process of its own. The stages are the jobs of a default run on two
-cores, so a fit there covers all folds: ten up to 20,000 rows, and one at a million. Kernels are
+cores, so a fit there covers all folds: ten on the smaller tables, five on the widest, one on the
+tallest. Kernels are
 cached. Memory includes the libraries and the table.
 """
 

@@ -48,6 +48,7 @@ class Logistic(Closed):
 class HistogramBoosting(Closed):
     max_iter: Count = 100
     learning_rate: Positive = 0.1
+    max_columns: Count = 2_000
 
 
 class Pls(Closed):

@@ -3,9 +3,11 @@ import pandas as pd
 import pytest
 from scenarios import planted_table
 from sklearn import metrics
+from sklearn.svm import SVC
 
 from fuzzysift import FuzzyFeatureSelector
 from fuzzysift.errors import Refusal
+from fuzzysift.evaluation.baselines import CalibratedSVM
 from fuzzysift.evaluation.comparison import Comparison
 from fuzzysift.evaluation.fold_selection import Fold, recurrence
 from fuzzysift.evaluation.methods import build
@@ -85,6 +87,18 @@ def test_no_method_learns_from_test_rows(method):
 def test_a_capped_baseline_says_so():
     X, y, _ = planted(0)
     assert "sample of 50" in build("svm", max_rows=50).fit(X, y).note_
+    narrowed = build("hist_gradient_boosting", max_columns=1).fit(X, y)
+    assert "largest F statistic" in narrowed.note_ and list(X.columns[narrowed.columns_]) == [
+        "dose"
+    ]
+
+
+def test_the_svm_for_wide_tables_is_the_same_svm():
+    X = np.random.default_rng(0).normal(size=(60, 2_100))
+    y = X[:, :300].sum(axis=1) > 0
+    wide = CalibratedSVM(SVC()).fit(X[:40], y[:40]).svm_
+    expected = SVC().fit(X[:40], y[:40]).decision_function(X[40:])
+    assert wide.decision_function(X[40:]) == pytest.approx(expected, abs=1e-4)
 
 
 def selection_scores(X, y, codes, selector):

@@ -183,7 +183,9 @@ def paper_inputs(wildcards):
 
 
 def threads_for_table(wildcards):
-    return thread_count(entry(wildcards).cells)
+    """Of the baselines, only the forest can use more than one."""
+    single = wildcards.get("method") in set(BASELINES) - {"forest"}
+    return 1 if single else thread_count(entry(wildcards).cells)
 
 
 def memory_for_table(wildcards, attempt):

@@ -1,13 +1,18 @@
 """The two baselines that scikit-learn does not offer as ready classifiers with probabilities."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics.pairwise import rbf_kernel
 
 from fuzzysift.folds import assign_folds, independent_units
+
+# Past this, one matrix product gives the same kernel far sooner than libsvm's own loop.
+COLUMNS_FOR_BLAS = 2_000
 
 
 def inner_splits(
@@ -29,9 +34,13 @@ class CalibratedSVM(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: np.ndarray, y: Any, groups: Any = None) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
-        self.svm_ = clone(self.svm).fit(X, codes)
+        svm = clone(self.svm)
+        if X.shape[1] > COLUMNS_FOR_BLAS:
+            gamma = 1 / (X.shape[1] * (X.var() or 1)) if svm.gamma == "scale" else svm.gamma
+            svm.set_params(kernel=partial(rbf_kernel, gamma=gamma))
+        self.svm_ = clone(svm).fit(X, codes)
         splits = inner_splits(X, codes, groups, self.random_state)
-        margins = [_margins(clone(self.svm).fit(X[fit], codes[fit]), X[out]) for fit, out in splits]
+        margins = [_margins(clone(svm).fit(X[fit], codes[fit]), X[out]) for fit, out in splits]
         truth = np.concatenate([codes[out] for _, out in splits])
         self.link_ = LogisticRegression(max_iter=500).fit(np.vstack(margins), truth)
         return self

@@ -8,6 +8,7 @@ from boruta import BorutaPy
 from sklearn.base import ClassifierMixin, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
@@ -34,8 +35,8 @@ def fit_with_groups(model: Any, X: Any, y: Any, groups: Any) -> Any:
 class Baseline(ClassifierMixin, TableEstimator):
     """A scikit-learn classifier behind preprocessing that is learned from its training rows.
 
-    `categories` is "one-hot", "codes" or "native". With more than `max_rows` rows it trains on
-    a sample, and says so in `note_`.
+    `categories` is "one-hot", "codes" or "native". Past `max_rows` it trains on a sample, and
+    past `max_columns` on the columns with the largest F statistic. `note_` says so.
     """
 
     def __init__(
@@ -44,22 +45,26 @@ class Baseline(ClassifierMixin, TableEstimator):
         categories: str = "one-hot",
         scale: bool = False,
         max_rows: int | None = None,
+        max_columns: int | None = None,
         random_state: int = 0,
     ) -> None:
         self.model = model
         self.categories = categories
         self.scale = scale
         self.max_rows = max_rows
+        self.max_columns = max_columns
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         matrix = self._learn_columns(X)
         codes = self._learn_labels(matrix, y)
         rows = self._training_rows(codes)
-        matrix, model = matrix[rows], clone(self.model)
-        self.filling_ = Filling.learn(matrix, self.levels_, self.categories == "one-hot")
+        self.columns_ = self._training_columns(matrix, codes)
+        matrix, model = matrix[rows][:, self.columns_], clone(self.model)
+        levels = [self.levels_[column] for column in self.columns_]
+        self.filling_ = Filling.learn(matrix, levels, self.categories == "one-hot")
         if self.categories == "native":
-            native = [0 < len(known or []) < HISTOGRAM_BINS for known in self.levels_]
+            native = [0 < len(known or []) < HISTOGRAM_BINS for known in levels]
             self.empty_ = np.isnan(matrix).all(axis=0)
             # Its early stopping needs a stratified split, which a lone row makes impossible.
             stopping = "auto" if np.bincount(codes[rows]).min() > 1 else False
@@ -73,11 +78,13 @@ class Baseline(ClassifierMixin, TableEstimator):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[self.model_.predict(self._prepare(self._read_columns(X)))]
+        return self.classes_[
+            self.model_.predict(self._prepare(self._read_columns(X)[:, self.columns_]))
+        ]
 
     @available_if(lambda self: hasattr(self.model, "predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self.model_.predict_proba(self._prepare(self._read_columns(X)))
+        return self.model_.predict_proba(self._prepare(self._read_columns(X)[:, self.columns_]))
 
     def _training_rows(self, codes: np.ndarray) -> np.ndarray:
         self.note_ = ""
@@ -87,6 +94,13 @@ class Baseline(ClassifierMixin, TableEstimator):
         sample = np.random.default_rng(self.random_state).permutation(len(codes))[: self.max_rows]
         one_of_each_class = np.unique(codes, return_index=True)[1]
         return np.union1d(sample, one_of_each_class)
+
+    def _training_columns(self, matrix: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        if self.max_columns is None or matrix.shape[1] <= self.max_columns:
+            return np.arange(matrix.shape[1])
+        self.note_ += f"Trained on the {self.max_columns:,} columns with the largest F statistic."
+        filled = Filling.learn(matrix, self.levels_, one_hot=False).apply(matrix)
+        return SelectKBest(k=self.max_columns).fit(filled, codes).get_support(indices=True)
 
     def _prepare(self, matrix: np.ndarray) -> np.ndarray:
         if self.categories == "native":
@@ -106,7 +120,7 @@ def build(name: str, seed: int = 0, threads: int = 1, **settings: Any) -> Any:
             settings["require_dense"] = False
         construct = getattr(estimator, variant) if variant else estimator
         return construct(random_state=seed, n_jobs=threads, **settings)
-    max_rows = settings.pop("max_rows", None)
+    caps = settings.pop("max_rows", None), settings.pop("max_columns", None)
     models: dict[str, Callable[[], Any]] = {
         "svm": lambda: CalibratedSVM(SVC(decision_function_shape="ovo", **settings), seed),
         "svm_paper": lambda: SVC(**settings),
@@ -121,7 +135,7 @@ def build(name: str, seed: int = 0, threads: int = 1, **settings: Any) -> Any:
     }
     categories = {"hist_gradient_boosting": "native", "svm_paper": "codes", "majority": "codes"}
     scale = name in ("svm", "svm_paper", "ann", "logistic")
-    return Baseline(models[name](), categories.get(name, "one-hot"), scale, max_rows, seed)
+    return Baseline(models[name](), categories.get(name, "one-hot"), scale, *caps, seed)
 
 
 def plain_boruta(seed: int = 0, threads: int = 1) -> BorutaPy:

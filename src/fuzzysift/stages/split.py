@@ -4,11 +4,14 @@ from fuzzysift.evaluation.splits import find_units, leak_free_splits, published_
 from fuzzysift.stages.dataset import Dataset, write_splits
 from fuzzysift.stages.launch import Job
 
+CELLS_FOR_ONE_REPEAT = 2_000_000
+
 
 def split(job: Job) -> None:
     data, plan = Dataset(job), job.params
     units = find_units(data.features, data.groups)
-    splits = leak_free_splits(data.labels, units, plan["folds"], plan["repeats"], plan["seed"])
+    repeats = plan["repeats"] if data.features.size <= CELLS_FOR_ONE_REPEAT else 1
+    splits = leak_free_splits(data.labels, units, plan["folds"], repeats, plan["seed"])
     if plan["published_seeds"]:
         given = data.rows["given_test"].to_numpy() if "given_test" in data.rows else None
         splits += published_splits(
