@@ -1,6 +1,6 @@
-"""`snakemake paper` from no artifacts and no compiled kernel, once on two cores and once on one.
-The two runs' CSV tables are then compared cell by cell, without their columns of CPU time. The
-two-core run's result replaces `reports/paper/`.
+"""`snakemake paper` from no artifacts and no compiled kernel: on two cores in the checkout, which
+renews `reports/paper/`, and then on one core elsewhere. The two runs' CSV tables are compared cell
+by cell, without their columns of CPU time.
 """
 
 import shutil
@@ -15,20 +15,20 @@ from tests.scenarios import tables_without_timings
 
 
 def measure() -> dict[str, pd.DataFrame]:
-    minutes, tables = {}, {}
+    for artifacts in ("data/paper", "data/kernels"):
+        shutil.rmtree(bundle() / artifacts, ignore_errors=True)
     with TemporaryDirectory() as scratch:
-        for cores in ("2", "1"):
-            folder = Path(scratch) / cores
+
+        def run(cores: str, folder: Path) -> tuple[float, dict[str, str]]:
             command = [*SNAKEMAKE, "paper", "--cores", cores]
-            minutes[cores] = timed(command, folder, NUMBA_CACHE_DIR=str(folder / "kernels"))[0] / 60
-            tables[cores] = tables_without_timings(folder / "reports")
-            if cores == "2":
-                shutil.rmtree(bundle() / "reports/paper", ignore_errors=True)
-                shutil.copytree(folder / "reports/paper", bundle() / "reports/paper")
-    same = sum(text == tables["1"].get(name) for name, text in tables["2"].items())
+            seconds = timed(command, folder, NUMBA_CACHE_DIR=f"{scratch}/kernels-{cores}")[0]
+            return seconds / 60, tables_without_timings(folder / "reports")
+
+        minutes, tables = run("2", bundle())
+        _, others = run("1", Path(scratch))
+    different = [name for name, text in tables.items() if text != others.get(name)]
     rows = [
-        ("Minutes on two cores", f"{minutes['2']:.1f}", "20"),
-        ("Minutes on one core", f"{minutes['1']:.1f}", ""),
-        ("Identical tables", f"{same} of {len(tables['2'])}", "all"),
+        ("Minutes on two cores", f"{minutes:.1f}", "20"),
+        (f"Tables that differ, of {len(tables)}", ", ".join(different) or "none", "none"),
     ]
     return {"Two cold runs": pd.DataFrame(rows, columns=["Measure", "Result", "Target"])}

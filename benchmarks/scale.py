@@ -1,7 +1,7 @@
 """Seconds and peak memory on synthetic tables: a usual size, ten times its rows, its columns and
 its classes, and the two large shapes. Sizes read rows × columns, classes. An estimator is fitted
-once, on one thread and in a process of its own. The stages are the jobs of a default run on two
-cores, so a fit there covers all folds: ten on the smaller tables, five on the widest, one on the
+once, on one thread and in a process of its own. The stages are the jobs of a default run on one
+core, so a fit there covers all folds: ten on the smaller tables, five on the widest, one on the
 tallest. Kernels are
 cached. Memory includes the libraries and the table.
 """
@@ -49,7 +49,7 @@ def _stages(size: tuple[int, int, int]) -> pd.Series:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         synthetic(*size).to_parquet(folder / "table.parquet")
-        command = [*FUZZYSIFT, "run", "table.parquet", "--target", "label", "--cores", "2"]
+        command = [*FUZZYSIFT, "run", "table.parquet", "--target", "label", "--cores", "1"]
         whole = timed(command, folder)[0]
         costs = job_costs(folder / "fuzzysift-out").set_index("job")
     costs.loc["whole run"] = whole, costs["megabytes"].max()

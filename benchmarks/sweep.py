@@ -1,5 +1,6 @@
-"""One invocation on two cores, with the default settings and cached kernels, over a glob that
-matches 100 synthetic tables of 100 × 6. Then a 101st table is added.
+"""One invocation on one core, with cached kernels, over a glob that matches 100 synthetic tables
+of 100 × 6. Each gets the whole selection and its report, and three classifiers on one repeat of
+the folds. Then a 101st table is added.
 """
 
 import re
@@ -11,7 +12,12 @@ import pandas as pd
 from benchmarks.commands import SNAKEMAKE, synthetic, timed
 
 TABLES = 100
-CONFIG = "{datasets: [], tables: {sweep: {path: '*.csv', target: label}}}"
+CONFIG = """
+datasets: []
+tables: {sweep: {path: "*.csv", target: label}}
+classifiers: [f1_boost, logistic, majority]
+repeats: 1
+"""
 
 
 def measure() -> dict[str, pd.DataFrame]:
@@ -22,7 +28,7 @@ def measure() -> dict[str, pd.DataFrame]:
         def run(step: str, new_tables: range, *flags: str) -> tuple[str, int, float]:
             for number in new_tables:
                 synthetic(100, 6, seed=number).to_csv(folder / f"{number}.csv", index=False)
-            command = [*SNAKEMAKE, "--cores", "2", *flags, "--configfile", "sweep.yaml"]
+            command = [*SNAKEMAKE, "--cores", "1", *flags, "--configfile", "sweep.yaml"]
             seconds, output = timed(command, folder)
             jobs = re.search(r"^total +(\d+)", output, re.MULTILINE)
             return step, int(jobs[1]) if jobs else 0, round(seconds, 1)
