@@ -8,8 +8,6 @@ from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
-from fuzzysift.report.export import escape_markdown
-
 PAGE = Path(__file__).parents[1] / "docs/performance.md"
 SECTIONS = {
     "boost": "Boosted F¹-transforms",
@@ -46,7 +44,7 @@ def section(name: str) -> str:
     module = import_module(f"benchmarks.{name}")
     parts = [f"## {SECTIONS[name]}", str(module.__doc__).strip()]
     for heading, table in module.measure().items():
-        shown = table.astype(object).fillna("–").map(lambda cell: escape_markdown(str(cell)))
+        shown = table.astype(object).fillna("–").map(lambda cell: str(cell).replace("|", r"\|"))
         lines = [list(map(str, shown.columns)), ["---"] * shown.shape[1], *shown.to_numpy()]
         parts += [f"### {heading}", "\n".join(f"| {' | '.join(line)} |" for line in lines)]
     return "\n\n".join([*parts, f"`python -m benchmarks {name}`, on {machine()}."]) + "\n"

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.boost_tables import PAPERS, load
 from fuzzysift.columns import code_levels, find_levels
 from fuzzysift.evaluation import methods
-from fuzzysift.folds import assign_folds, independent_units
+from fuzzysift.folds import assign_folds, duplicate_sets
 
 FORESTS = ["forest", "hist_gradient_boosting"]
 PEERS = ["svm", *FORESTS, "ann", "mfc", "logistic", "ebm"]
@@ -47,7 +47,7 @@ def n_splits(table: str, with_ebm: bool = False) -> int:
 def test_rows(table: str, split: int) -> np.ndarray:
     """One fold of a repeated five-fold split that keeps duplicate rows together."""
     X, y = load(table)
-    units = independent_units(np.asarray(code_levels(X, find_levels(X)), dtype=float))
+    units = duplicate_sets(np.asarray(code_levels(X, find_levels(X)), dtype=float))
     rng = np.random.default_rng(split // FOLDS)
     return assign_folds(pd.factorize(y, sort=True)[0], units, FOLDS, rng) == split % FOLDS
 

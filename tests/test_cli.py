@@ -136,9 +136,12 @@ def test_training_rows_are_not_scored(model):
 
 
 def test_an_unknown_class_counts_as_an_error(model):
-    result = predict(cohort(1).assign(truth="cyst"), "--target", "truth")
+    table = cohort(1).assign(truth="cyst")
+    assert "Nothing is scored" in predict(table, "--target", "truth").stderr
+    table.loc[table.index[0], "truth"] = "well"
+    result = predict(table, "--target", "truth")
     assert "count as errors" in result.stderr
-    assert "0.000 (95%" in result.stderr
+    assert "Accuracy           0.0" in result.stderr
 
 
 @pytest.mark.parametrize(("crp", "stage"), [(0.25, "2"), ("n.d.", "1"), (3, "new")])

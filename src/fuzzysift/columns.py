@@ -48,6 +48,17 @@ def code_levels(X: Any, levels: Levels) -> Any:
     return matrix
 
 
+def as_matrix(frame: pd.DataFrame) -> np.ndarray:
+    """A frame as floats, to compare its rows with each other."""
+    return np.asarray(code_levels(frame, find_levels(frame)), dtype=float)
+
+
+def with_text_names(X: Any) -> Any:
+    """scikit-learn ignores names that are numbers, such as wavenumbers, and so their order."""
+    named = isinstance(X, pd.DataFrame) and not isinstance(X.columns, pd.RangeIndex)
+    return X.rename(columns=str) if named and X.columns.inferred_type != "string" else X
+
+
 class TableEstimator(BaseEstimator):
     """Base of every estimator: takes arrays or DataFrames, with categories and missing values.
 
@@ -64,7 +75,10 @@ class TableEstimator(BaseEstimator):
 
     def _learn_columns(self, X: Any) -> np.ndarray:
         """Record names and levels, and return the matrix with levels coded 0, 1, ..."""
+        X = with_text_names(X)
         if isinstance(X, pd.DataFrame):
+            if not X.shape[1]:
+                raise Refusal("X has no columns. If a selector came first, nothing was relevant.")
             self.levels_ = find_levels(X)
         else:
             X_checked = self._as_floats(X)
@@ -90,6 +104,7 @@ class TableEstimator(BaseEstimator):
     def _read_columns(self, X: Any) -> np.ndarray:
         """Check new rows against the fitted columns, and code them the same way."""
         check_is_fitted(self)
+        X = with_text_names(X)
         if not isinstance(X, pd.DataFrame) and not any(self.levels_):
             X_checked = self._as_floats(X)
             validate_data(self, X, skip_check_array=True, reset=False)

@@ -7,7 +7,13 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from fuzzysift.columns import as_matrix
 from fuzzysift.errors import Refusal
+
+# Columns are coarse if two rows agree by chance more often than this ...
+CHANCE_AGREEMENT = 0.005
+# ... or if the distinct rows fill more than this share of the combinations of values.
+SATURATION = 0.5
 
 
 def code_groups(groups: Any, rows: int) -> np.ndarray:
@@ -29,9 +35,37 @@ def duplicate_sets(matrix: np.ndarray) -> np.ndarray:
     return np.unique(as_bytes.ravel(), return_inverse=True)[1].astype(np.int64)
 
 
+def is_coarse(matrix: np.ndarray, copies: np.ndarray, grouped: bool = False) -> bool:
+    """Whether the columns take so few values that different cases have equal rows by chance.
+
+    `copies` are the matrix's `duplicate_sets`. Among named groups one expected coincidence is
+    enough, since each would merge two groups.
+    """
+    first_rows = np.unique(copies, return_index=True)[1]
+    distinct = len(first_rows)
+    least = min(CHANCE_AGREEMENT, 2 / distinct**2 if grouped else SATURATION / distinct)
+    if matrix.shape[1] == 1:  # Every value is a distinct row, so only their spacing can tell.
+        steps = np.diff(np.unique(matrix[~np.isnan(matrix)]))
+        return bool(not len(steps) or steps.min() / steps.sum() >= least)
+    agreement = 1.0
+    for column in matrix.T:
+        shares = np.unique(column[first_rows], return_counts=True)[1] / distinct
+        agreement *= float(shares @ shares)
+        if agreement < least:
+            return False
+    return True
+
+
+def has_copies(matrix: np.ndarray, copies: np.ndarray, grouped: bool = False) -> bool:
+    """Whether some rows are equal, and chance does not explain it."""
+    return bool(copies.max() + 1 < len(matrix)) and not is_coarse(matrix, copies, grouped)
+
+
 def independent_units(matrix: np.ndarray, groups: Any = None) -> np.ndarray:
-    """Number the sets of rows that no split may part: those tied by a group or by equal values."""
+    """Number the sets of rows that no split may part: those tied by a group or by being copies."""
     copies = duplicate_sets(matrix)
+    if not has_copies(matrix, copies, groups is not None):
+        copies = np.argsort(np.argsort(copies, kind="stable"))
     if groups is None:
         return copies
     codes = code_groups(groups, len(matrix))
@@ -39,6 +73,10 @@ def independent_units(matrix: np.ndarray, groups: Any = None) -> np.ndarray:
     size = offset + copies.max() + 1
     links = coo_array((np.ones(len(codes)), (codes, offset + copies)), shape=(size, size))
     return connected_components(links, directed=False)[1][codes].astype(np.int64)
+
+
+def find_units(features: pd.DataFrame, groups: Any = None) -> np.ndarray:
+    return independent_units(as_matrix(features), groups)
 
 
 def assign_folds(

@@ -13,8 +13,10 @@ import numpy as np
 import pandas as pd
 
 import fuzzysift
+from fuzzysift.columns import as_matrix
 from fuzzysift.errors import Refusal
 from fuzzysift.files import atomic
+from fuzzysift.folds import duplicate_sets, is_coarse
 from fuzzysift.tables.names import level_key, listing, match, tidy
 from fuzzysift.tables.options import TableOptions
 from fuzzysift.tables.spectra import Preprocessing
@@ -120,7 +122,9 @@ def save_model(
     state, state_arrays = classifier.to_state()
     arrays = {_STATE + name: array for name, array in state_arrays.items()}
     if training_features is not None:
-        arrays[_TRAINING_ROWS] = np.unique(_fingerprints(training_features))
+        matrix = as_matrix(training_features)
+        if not is_coarse(matrix, duplicate_sets(matrix)):  # Else new cases equal old ones too.
+            arrays[_TRAINING_ROWS] = np.unique(_fingerprints(training_features))
     header = {
         "format": FORMAT,
         "version": VERSION,

@@ -13,9 +13,10 @@ from fuzzysift.evaluation.fold_selection import Fold, recurrence
 from fuzzysift.evaluation.methods import build
 from fuzzysift.evaluation.metrics import confusion, label_scores
 from fuzzysift.evaluation.names import CLASSIFIERS
-from fuzzysift.evaluation.scoring import pool_subsets
-from fuzzysift.evaluation.splits import find_units, leak_free_splits, published_splits
+from fuzzysift.evaluation.scoring import fold_difference, pool_subsets
+from fuzzysift.evaluation.splits import leak_free_splits, published_splits
 from fuzzysift.evaluation.trials import run_trial
+from fuzzysift.folds import find_units
 
 
 def planted(seed, rows=150):
@@ -149,3 +150,19 @@ def test_a_failed_method_stays_in_the_means_and_ranks():
     comparison = Comparison(frame.assign(protocol="leak-free", majority_rate=0.5))
     assert comparison.filled["a"].mean() == pytest.approx(0.7)
     assert comparison.ranks().to_dict() == {"a": 1.5, "b": 1.5}
+
+
+def test_rows_that_are_equal_by_chance_are_not_duplicates():
+    rng = np.random.default_rng(0)
+    flags = pd.DataFrame(rng.integers(2, size=(250, 2)), dtype=float)
+    assert len(set(find_units(flags))) == 250
+    marker = pd.DataFrame(np.tile(rng.normal(size=125), 2))
+    assert [len(set(find_units(table))) for table in (marker, marker.round(1))] == [125, 250]
+    codes, patients = pd.DataFrame(rng.integers(3, size=(250, 6))), np.arange(250) // 5
+    assert len(set(find_units(codes, patients))) == 50
+    assert len(set(find_units(codes))) == len(codes.drop_duplicates())
+
+
+def test_a_lead_is_the_difference_of_the_pooled_accuracies():
+    first = pd.DataFrame({"split": [0, 1], "rows": [90, 10], "accuracy": [0.9, 0.5]})
+    assert fold_difference(first, first.assign(accuracy=0.8), 2).mean == pytest.approx(0.06)

@@ -20,6 +20,11 @@ def test_honest_tables_pass(read, loader):
     assert read(data.frame, target="target").features.shape == data.data.shape
 
 
+def test_a_single_categorical_feature_passes(read, clinic):
+    table = read(clinic, ignore=["âge {years}", "c.r.p", "platelets"])
+    assert table.features.shape == (len(clinic), 1)
+
+
 def test_easy_classes_are_no_leak(read):
     assert read(datasets.load_iris(as_frame=True).frame[:100], target="target").notes
     spectra, origins = load_coffee()
@@ -106,7 +111,6 @@ def test_replicates_in_sample_names(read, repeated):
         ({"ward": ["", *PATIENT[1:]]}, {"group": "ward"}, "missing entries, the first in row 2"),
         ({}, {"group": "sight"}, "Did you mean 'site'"),
         ({}, {"group": "diagnosis"}, "cannot also be the group"),
-        ({}, {"ignore": ["âge {years}", "c.r.p", "platelets"]}, "3 distinct rows"),
         ({}, {"positive": "tumor"}, "Did you mean 'tumour'"),
     ],
 )

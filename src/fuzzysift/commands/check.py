@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from fuzzysift.columns import as_matrix
+from fuzzysift.folds import duplicate_sets, find_units
 from fuzzysift.tables.labelled import LabelledTable
 from fuzzysift.tables.names import listing
 from fuzzysift.tables.options import TableOptions
 from fuzzysift.tables.spectra import axis_columns
-from fuzzysift.tables.user import find_units, read_table
+from fuzzysift.tables.user import read_table
 
 SHOWN = 12
 
@@ -17,7 +19,7 @@ def check(options: TableOptions, folds: int) -> str:
     rows, columns = table.features.shape
     lines = [f"{label:<12}{text}" for label, text in _facts(table).items() if text]
     lines += [f"{'Note':<12}{note}" for note in table.notes]
-    title = f"{Path(options.path).name}: {rows:,} rows, {columns:,} features"
+    title = f"{Path(options.path).name}: {rows:,} rows, {columns:,} feature{'s' * (columns != 1)}"
     return "\n  ".join([title, *lines])
 
 
@@ -42,6 +44,8 @@ def _facts(table: LabelledTable) -> dict[str, str]:
         else "none",
         "Duplicates": f"{copies:,} of the rows; rows with equal features share a fold"
         if copies
+        else "none; rows are equal by chance, as the columns take few values"
+        if duplicate_sets(as_matrix(table.features)).max() + 1 < len(table.labels)
         else "none",
     }
     if table.groups is not None:

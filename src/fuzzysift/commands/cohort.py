@@ -6,9 +6,9 @@ from sklearn.metrics import roc_auc_score
 
 from fuzzysift.evaluation.metrics import confusion, label_scores, log_loss
 from fuzzysift.evaluation.statistics import proportion_interval
+from fuzzysift.folds import find_units
 from fuzzysift.model import Model
 from fuzzysift.tables.names import listing
-from fuzzysift.tables.user import find_units
 
 
 def score_cohort(
@@ -31,7 +31,10 @@ def score_cohort(
         return lines
     truth, probabilities = truth[scored], probabilities[scored]
     codes = model.respell(truth, model.classes_.tolist()).codes.astype(np.int64)
-    if (unknown := codes < 0).any():
+    if (unknown := codes < 0).all():
+        known, found = listing(model.classes_.tolist()), listing(truth.unique())
+        return [*lines, f"Nothing is scored: the model knows {known}, and the table has {found}."]
+    if unknown.any():
         lines.append(
             f"The model knows only {listing(model.classes_.tolist())}. The {unknown.sum():,} rows "
             f"of {listing(truth[unknown].unique())} count as errors."

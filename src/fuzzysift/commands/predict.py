@@ -61,7 +61,7 @@ def predict(
     if out is not None:
         with atomic(out) as scratch:
             scratch.write_text(text, encoding="utf-8")
-        remarks.append(f"Wrote {len(features):,} predictions to {out}.")
+        remarks.append(f"Wrote the predictions to {out}.")
     return text, cells.notes + remarks
 
 

@@ -147,6 +147,7 @@ def follow(command: list[str], log: Path) -> Outcome:
         except BaseException:
             process.send_signal(signal.SIGINT)
             process.communicate()
+            print(f"{PREFIX}Stopped. The same command goes on from here.", file=sys.stderr)
             raise
         finally:
             signal.signal(signal.SIGTERM, handler)

@@ -99,5 +99,10 @@ def fold_difference(first: pd.DataFrame, second: pd.DataFrame, folds: int | None
 
     Without `folds`, the splits are independent seeds.
     """
-    one, other = (scores.set_index("split")["accuracy"] for scores in (first, second))
-    return resampled_interval(one - other, test_share=1 / folds if folds else 0)
+    one, other = (scores.set_index("split") for scores in (first, second))
+    difference = one["accuracy"] - other["accuracy"]
+    if not folds:
+        return resampled_interval(difference, test_share=0)
+    # Folds count by their rows, so that the mean is the difference of the pooled accuracies.
+    weights = other["rows"] / other["rows"].mean() if "rows" in other else 1
+    return resampled_interval(difference * weights, test_share=1 / folds)

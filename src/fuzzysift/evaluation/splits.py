@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fuzzysift.columns import code_levels, find_levels
+from fuzzysift.columns import as_matrix
 from fuzzysift.errors import Refusal
 from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED
-from fuzzysift.folds import assign_folds, duplicate_sets, independent_units
+from fuzzysift.folds import assign_folds, duplicate_sets
 
 PUBLISHED_TEST_SHARE = 0.2
 # Test sets this large already give narrow intervals, and more fits would only cost time.
@@ -21,16 +21,6 @@ class Split(NamedTuple):
     number: int
     train: np.ndarray  # Row positions.
     test: np.ndarray
-
-
-def as_matrix(features: pd.DataFrame) -> np.ndarray:
-    """The features as floats, to compare rows with each other."""
-    return np.asarray(code_levels(features, find_levels(features)), dtype=float)
-
-
-def find_units(features: pd.DataFrame, groups: pd.Series | None) -> np.ndarray:
-    """Number the sets of rows that share a group or are duplicates."""
-    return independent_units(as_matrix(features), groups)
 
 
 def ambiguous_rows(features: pd.DataFrame, labels: pd.Series) -> np.ndarray:

@@ -26,7 +26,7 @@ def performance_findings(results: Results) -> list[str]:
     model = metrics.loc[MODEL]
     if model["failure"]:
         return [f"F¹ boosting could not be scored. {model['failure']}"]
-    unseen = f"rows of a new {results.facts['group']}" if results.facts["group"] else "new rows"
+    unseen = "rows of new groups" if results.facts["group"] else "new rows"
     expected = (
         f"Expected accuracy of F¹ boosting on {unseen}: {model['accuracy']:.1%} (95% interval "
         f"{model['accuracy_low']:.1%} to {model['accuracy_high']:.1%}; balanced accuracy "
@@ -37,11 +37,20 @@ def performance_findings(results: Results) -> list[str]:
     findings = [
         expected + ("." if better else ", and the model is not clearly more accurate than that.")
     ]
+    if len(results.classes) == 2:
+        findings.append(
+            f"Its sensitivity for “{results.facts['positive']}” is {model['sensitivity']:.1%}, "
+            f"and its specificity {model['specificity']:.1%}."
+        )
     rivals = metrics["accuracy"].drop([MODEL, "majority"], errors="ignore").dropna()
     if len(rivals):
         rival = str(rivals.idxmax())
         lead = _lead_over(results, rival)
-        verdict = "the folds do not tell the two apart"
+        verdict = (
+            "one split gives no interval"
+            if pd.isna(lead.low)
+            else "the folds do not tell the two apart"
+        )
         if lead.low > 0 or lead.high < 0:
             verdict = f"F¹ boosting is {'ahead' if lead.low > 0 else 'behind'}"
         findings.append(
@@ -73,13 +82,16 @@ def classifier_blocks(results: Results) -> list[Block]:
     metrics = metrics.sort_values("accuracy", ascending=False, kind="stable")
     table = _metric_table(metrics)
     leads = [
-        "" if m == MODEL else wording.points(_lead_over(results, m)) for m in metrics["method"]
+        "" if m in (MODEL, "majority") else wording.points(_lead_over(results, m))
+        for m in metrics["method"]
     ]
     table.insert(2, "F¹ boosting's lead", leads)
     caption = (
         f"Leak-free: all methods on the same {wording.count(metrics['splits'].max(), 'split')}, "
         "with the standard deviation between them. The lead is in points, with its 95% interval. "
-        "Precision, recall and F1 are unweighted means over classes."
+        "Precision, recall and F1 are unweighted means over classes, so a rare class that is "
+        "missed lowers them. MFC is the classifier on the F⁰ fuzzy transform, and ANN a neural "
+        "network."
     )
     blocks: list[Block] = [
         Heading("Classifiers", anchor="classifiers"),
@@ -121,8 +133,9 @@ def explanation_blocks(results: Results) -> list[Block]:
     rules = pd.DataFrame(results.explanation["rules"])
     if len(rules):
         caption = (
-            "The strongest fuzzy rules. Strength is how far the class's log odds rise where the "
-            "rule holds, and coverage is the share of rows that it applies to."
+            "The model's strongest fuzzy rules. They are not tested, and noise has some too. "
+            "Strength is how far the class's log odds rise where the rule holds, and coverage is "
+            "the share of rows that it applies to."
         )
         blocks.append(Table("rules", caption, rules.rename(columns=str.capitalize)))
     return blocks

@@ -80,6 +80,16 @@ def overview_findings(run: Run) -> list[str]:
     return findings
 
 
+def table_finding(run: Run, name: str) -> str:
+    model = pick(run.metrics, dataset=name, method=MODEL).iloc[0]
+    relevant = pick(run.ranges, dataset=name, evidence="range")["feature"].nunique()
+    score = (
+        model["failure"]
+        or f"Accuracy is {model['accuracy']:.1%}, against {model['majority_rate']:.1%} by guessing."
+    )
+    return f"{name}: {wording.count(relevant, 'relevant feature')}. {score}"
+
+
 def dataset_table(run: Run) -> Table:
     rows = []
     for name, section in run.sections.items():

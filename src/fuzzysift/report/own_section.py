@@ -14,6 +14,8 @@ from fuzzysift.report.canvas import COLOURS
 from fuzzysift.report.document import Block, Figure, Figures, Heading, Table, Text
 from fuzzysift.report.results import Results, pick
 
+FEWEST_FOR_A_CURVE = 5
+
 
 def prediction_blocks(results: Results) -> list[Block]:
     """From the first repeat, in which each row is tested once."""
@@ -28,7 +30,8 @@ def prediction_blocks(results: Results) -> list[Block]:
     counts = pd.DataFrame(confusion(truth, predicted, len(classes)), columns="Predicted " + classes)
     counts.insert(0, "Actual", classes)
     counts["Recall"] = np.diag(counts.iloc[:, 1:]) / counts.iloc[:, 1:].sum(axis=1)
-    commonest = rows["label"].value_counts().index[: len(COLOURS)]
+    sizes = rows["label"].value_counts().head(len(COLOURS))
+    commonest = sizes.index[sizes >= min(FEWEST_FOR_A_CURVE, sizes.iloc[1])]
     drawn = [results.facts["positive"]] if len(classes) == 2 else sorted(commonest)
     curves = {c: (truth == classes.get_loc(c), probabilities[:, classes.get_loc(c)]) for c in drawn}
     figures = [
@@ -74,7 +77,9 @@ def methods_blocks(results: Results) -> list[Block]:
     elif splits < study.folds:
         design = f"one stratified split that held out 1/{study.folds} of the rows"
     together = (
-        f"Rows of one {facts['group']} and duplicate rows" if facts["group"] else "Duplicate rows"
+        f"Rows with the same {facts['group']}, and duplicate rows,"
+        if facts["group"]
+        else "Duplicate rows"
     )
     rivals = [TITLES[method] for method in metrics["method"] if method != "f1_boost"]
     sentences = [
@@ -82,7 +87,7 @@ def methods_blocks(results: Results) -> list[Block]:
         f"{wording.count(results.features.shape[1], 'feature')} with fuzzysift "
         f"{version('fuzzysift')} (seed {study.seed}), to predict {facts['target']} "
         f"({len(results.classes)} classes).",
-        *facts["notes"],
+        *(note for note in facts["notes"] if not note.startswith("The header")),
         "Relevant ranges were found by supervised fuzzy discretization, after Paja (2023). The "
         "whole search was repeated on labels permuted"
         + (f" by {facts['group']}" if facts["group"] else " at random")
@@ -97,8 +102,9 @@ def methods_blocks(results: Results) -> list[Block]:
     ]
     if rivals:
         sentences.append(
-            f"It was compared on the same splits with {wording.listing(rivals, most=20)}, using "
-            "Nadeau and Bengio's corrected paired interval."
+            "The classifier was compared on the same splits with "
+            f"{wording.listing(rivals, most=20)}, using Nadeau and Bengio's corrected paired "
+            "interval."
         )
     sentences.append("The final model was refitted on all rows.")
     return [Heading("Methods", anchor="methods"), Text(" ".join(sentences))]

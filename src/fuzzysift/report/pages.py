@@ -19,13 +19,19 @@ from fuzzysift.report.document import (
     to_page,
 )
 from fuzzysift.report.export import to_csv
-from fuzzysift.report.overview import comparison_blocks, dataset_table, overview_findings
+from fuzzysift.report.overview import (
+    comparison_blocks,
+    dataset_table,
+    overview_findings,
+    table_finding,
+)
 from fuzzysift.report.results import pick
 from fuzzysift.report.run import Run
 from fuzzysift.tables.sources import DATASETS
 
 # Past this, one page would be too heavy for a browser, and each dataset gets its own.
 MOST_SECTIONS_ON_A_PAGE = 25
+MOST_TABLES_IN_FINDINGS = 5
 PACKAGES = ("fuzzysift", "snakemake", "numpy", "pandas", "scipy", "scikit-learn", "numba", "boruta")
 
 
@@ -39,6 +45,10 @@ def report_files(run: Run) -> dict[str, str]:
         rest = _section(run, name, alone=True)
     else:
         title, findings = "fuzzysift report", overview_findings(run)
+        own = [name for name, section in run.sections.items() if section["own"]]
+        findings += [
+            table_finding(run, name) for name in own if len(own) <= MOST_TABLES_IN_FINDINGS
+        ]
         opening, rest = [dataset_table(run)], comparison_blocks(run)
         if len(run.sections) <= MOST_SECTIONS_ON_A_PAGE:
             rest += dataset_sections(run)

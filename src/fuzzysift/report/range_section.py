@@ -11,7 +11,7 @@ from fuzzysift.report import selection_figures as draw
 from fuzzysift.report import wording
 from fuzzysift.report.document import Block, Figure, Figures, Heading, Table, Text
 from fuzzysift.report.results import Results, pick
-from fuzzysift.tables.spectra import axis, axis_columns
+from fuzzysift.tables.spectra import axis, axis_columns, runs_of
 
 FEATURES_IN_FINDINGS = 3
 FEATURES_DRAWN = {"own": 9, "catalogue": 4}
@@ -49,12 +49,26 @@ def range_findings(results: Results) -> list[str]:
         ]
     else:
         findings = [f"A relevant range was found in {relevant:,} of {total:,} features."]
+    spectrum = pd.Index(axis_columns(results.features.select_dtypes("number").columns))
+    bands = runs_of(spectrum.isin(tested["feature"]))
+    band_of = {name: spectrum[start] for start, stop in bands for name in spectrum[start:stop]}
+    if len(bands):
+        spans = [" to ".join(dict.fromkeys(spectrum[[start, stop - 1]])) for start, stop in bands]
+        options = results.options or {}
+        treated = (
+            " Values are after preprocessing."
+            if options.get("snv") or options.get("savgol")
+            else ""
+        )
+        findings[0] += f" On the spectrum they lie at {wording.listing(spans, most=4)}.{treated}"
+    # A band's points say the same thing, so its best one speaks for it.
+    leading = tested[~tested["feature"].map(lambda name: band_of.get(name, name)).duplicated()]
     findings += [
-        f"Where {found.feature} is {found.extent}, {found.rate_inside:.0%} of {found.rows:,} rows "
-        f"are “{found.favours}”, against {found.rate_outside:.0%} elsewhere (adjusted "
-        f"{wording.p_value(found.p_value)}; found again in {found.folds_found} of "
-        f"{found.folds} folds)."
-        for found in tested.drop_duplicates("feature").head(FEATURES_IN_FINDINGS).itertuples()
+        f"Where {'the value at ' * (found.feature in band_of)}{found.feature} is {found.extent}, "
+        f"{found.rate_inside:.0%} of {found.rows:,} rows are “{found.favours}”, against "
+        f"{found.rate_outside:.0%} elsewhere (adjusted {wording.p_value(found.p_value)}; found "
+        f"again in {found.folds_found} of {found.folds} folds)."
+        for found in leading.head(FEATURES_IN_FINDINGS).itertuples()
     ]
     if jointly := list(ranges["feature"][~ranges["feature"].isin(tested["feature"])].unique()):
         findings.append(
@@ -127,9 +141,9 @@ def _figures(results: Results, ranges: pd.DataFrame, drawn: int) -> list[Figure]
         best = best.drop_duplicates("feature")
         svg = draw.importance(best.assign(kept=best["feature"].isin(results.ranges["feature"])))
         caption = (
-            "The leading features' best variables in Boruta's forest: median and quartiles. "
-            "Ranges have a test of their own, so a feature may be kept although the forest "
-            "rarely needs it."
+            "The leading features' best linguistic variables (LV, a fuzzy set) in Boruta's "
+            "forest: median and quartiles. Ranges have a test of their own, so a feature may be "
+            "kept although the forest rarely needs it."
         )
         figures.append(Figure("importance", caption, svg))
     if results.binary.any(axis=None):
@@ -141,9 +155,12 @@ def _figures(results: Results, ranges: pd.DataFrame, drawn: int) -> list[Figure]
 def selection_blocks(results: Results) -> list[Block]:
     pooled = pool_subsets(results.selection)
     caption = (
-        "Test accuracy after selecting on each fold's training rows, EPS included. The filters "
-        "keep as many features as FFS did in that fold. FOS drops training rows only. The last "
-        "column is C5.0's gain over all features, in points, with its 95% interval."
+        "Fuzzy feature selection (FFS) keeps the features, and fuzzy object selection (FOS) the "
+        "rows, with more than a share EPS of their values in relevant ranges. C5.0 is a decision "
+        "tree. The table gives test accuracy after selecting on each fold's training rows, EPS "
+        "included. The filters keep as many features as FFS did in that fold. FOS drops training "
+        "rows only. The last column is C5.0's gain over all features, in points, with its 95% "
+        "interval."
     )
     if pooled["objects"].max() > ROWS_TO_TRAIN_SCORERS:
         caption += (

@@ -38,8 +38,7 @@ def _data_blocks(results: Results) -> list[Block]:
     text = (
         f"{len(results.rows):,} rows and {wording.count(results.features.shape[1], 'feature')}. "
         f"The classes of {results.facts['target']} are {classes}. "
-        f"{wording.count(results.duplicates, 'row repeats', 'rows repeat')} an earlier row's "
-        "features."
+        f"{wording.count(results.duplicates, 'row duplicates', 'rows duplicate')} an earlier one."
     )
     if "group" in results.rows:
         text += (

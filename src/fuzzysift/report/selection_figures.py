@@ -24,6 +24,7 @@ from fuzzysift.report.canvas import (
     line_style,
     short,
 )
+from fuzzysift.tables.spectra import runs_of
 
 MOST_CLASSES = 4
 MOST_LEVELS = 12
@@ -36,7 +37,12 @@ def _class_masks(labels: pd.Series, ranges: pd.DataFrame) -> dict[str, np.ndarra
     """Every class if they are few, else the favoured ones and all others together."""
     classes = sorted(labels.unique())
     if len(classes) <= MOST_CLASSES:
-        return {name: (labels == name).to_numpy() for name in classes}
+        sizes = labels.value_counts()  # The histogram of a few rows would dwarf the others.
+        return {
+            name: (labels == name).to_numpy()
+            for name in classes
+            if sizes[name] >= min(5, sizes.iloc[1])
+        }
     shown = sorted(ranges["favours"].unique()[: MOST_CLASSES - 1])
     masks = {name: (labels == name).to_numpy() for name in shown}
     return masks | {"Other classes": ~labels.isin(shown).to_numpy()}
@@ -152,8 +158,7 @@ def spectra(
     for number, (name, mean) in enumerate(means.head(2 * len(COLOURS)).iterrows()):
         (entries[str(name)],) = axes.plot(axis, mean, linewidth=0.9, **line_style(number))
     edges = np.concatenate([axis[:1], (axis[1:] + axis[:-1]) / 2, axis[-1:]])
-    starts_and_ends = np.flatnonzero(np.diff(selected, prepend=False, append=False))
-    bands = [(edges[a], edges[b] - edges[a]) for a, b in starts_and_ends.reshape(-1, 2)]
+    bands = [(edges[a], edges[b] - edges[a]) for a, b in runs_of(selected)]
     if bands:
         axes.broken_barh(bands, (0, 1), transform=axes.get_xaxis_transform(), **SHADE)
         entries["Selected band"] = Patch(**SHADE)

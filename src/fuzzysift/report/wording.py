@@ -50,4 +50,4 @@ def extent(found: Any, values: pd.Series) -> str:
         return low
     if found.low <= values.min():
         return f"up to {high}"
-    return f"{low} or more" if found.high >= values.max() else f"{low} to {high}"
+    return f"above {low}" if found.high >= values.max() else f"{low} to {high}"

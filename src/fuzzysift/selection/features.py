@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from fuzzysift.columns import with_text_names
 from fuzzysift.selection.base import RangeSelector
 from fuzzysift.selection.thresholds import select_features
 
@@ -27,7 +28,7 @@ class FuzzyFeatureSelector(SelectorMixin, RangeSelector):
         """The kept columns, which may be none. A DataFrame keeps its categories and index."""
         mask = self.get_support()
         if isinstance(X, pd.DataFrame):
-            validate_data(self, X, skip_check_array=True, reset=False)
+            validate_data(self, with_text_names(X), skip_check_array=True, reset=False)
             return X.iloc[:, mask]
         return validate_data(self, X, dtype=None, ensure_all_finite=False, reset=False)[:, mask]
 

@@ -4,12 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzysift.folds import duplicate_sets, independent_units
-
-# Equal rows count as copies only if two rows agree by chance less often than this ...
-CHANCE_AGREEMENT = 0.005
-# ... and the distinct rows fill less than this share of the combinations of values.
-SATURATION = 0.5
+from fuzzysift.folds import duplicate_sets, has_copies, independent_units
 
 
 class Units(NamedTuple):
@@ -26,27 +21,13 @@ class Units(NamedTuple):
 
 
 def find_units(matrix: np.ndarray, groups: np.ndarray | None) -> Units:
-    if _has_copies(matrix):
+    if has_copies(matrix, duplicate_sets(matrix), groups is not None):
         of_row = independent_units(matrix, groups)
     else:
         of_row = np.arange(len(matrix)) if groups is None else groups
     sizes = np.bincount(of_row)
     weights = 1.0 / sizes[of_row]
     return Units(of_row, sizes, weights * (weights.sum() / (weights**2).sum()))
-
-
-def _has_copies(matrix: np.ndarray) -> bool:
-    """Whether equal rows are copies. With a few coarse columns, different cases coincide."""
-    first_rows = np.unique(duplicate_sets(matrix), return_index=True)[1]
-    if len(first_rows) == len(matrix):
-        return False
-    agreement = 1.0
-    for column in matrix.T:
-        shares = np.unique(column[first_rows], return_counts=True)[1] / len(first_rows)
-        agreement *= float(shares @ shares)
-        if agreement < min(CHANCE_AGREEMENT, SATURATION / len(first_rows)):
-            return True
-    return False
 
 
 def shadow_rows(units: Units, labels: np.ndarray, rng: np.random.Generator) -> np.ndarray:

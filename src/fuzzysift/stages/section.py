@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fuzzysift.evaluation.fold_selection import recurrence
-from fuzzysift.evaluation.splits import find_units
+from fuzzysift.folds import find_units
 from fuzzysift.report import wording
 from fuzzysift.report.document import loose_files, to_html
 from fuzzysift.report.range_section import by_strength
@@ -27,7 +27,7 @@ def section(job: Job) -> None:
         facts=data.facts,
         features=data.features,
         rows=data.rows,
-        duplicates=len(data.rows) - len(np.unique(find_units(data.features, None))),
+        duplicates=len(data.rows) - len(np.unique(find_units(data.features))),
         curves=pd.concat(curves) if curves else pd.DataFrame(columns=["accuracy"]),
         importances=artifacts.read(paths["explanation"]),
         explanation=artifacts.facts(paths["explanation"]),

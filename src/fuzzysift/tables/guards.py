@@ -46,8 +46,8 @@ def check_units(
     kind = f"independent groups in {group!r}" if group else "distinct rows"
     if (count := units.max() + 1) < folds:
         raise Refusal(
-            f"The table has {count} {kind}, fewer than the {folds} folds. Rows with equal "
-            f"features count as one{', and join their groups' if group else ''}. Add data, or "
+            f"The table has {count} {kind}, fewer than the {folds} folds. Duplicate "
+            f"rows count as one{', and join their groups' if group else ''}. Add data, or "
             f"lower {option('folds')}."
         )
     counts = count_units(labels.codes.astype(np.int64), units)

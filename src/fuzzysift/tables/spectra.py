@@ -33,6 +33,11 @@ def axis_columns(names: Iterable[str]) -> list[str]:
     return numeric if axis(numeric) is not None else []
 
 
+def runs_of(selected: np.ndarray) -> np.ndarray:
+    """The start and stop of each band of neighbouring selected points."""
+    return np.flatnonzero(np.diff(selected, prepend=False, append=False)).reshape(-1, 2)
+
+
 class Preprocessing(NamedTuple):
     """SNV, then Savitzky-Golay. Each row is treated alone, so nothing is learned from others."""
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from fuzzysift.errors import Refusal
-from fuzzysift.folds import independent_units
+from fuzzysift.folds import find_units
 from fuzzysift.tables import guards, identifiers
 from fuzzysift.tables.cells import Cells, as_text
 from fuzzysift.tables.labelled import LabelledTable
@@ -55,14 +55,6 @@ def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
         cells.rows,
         notes=notes + unit_notes + leak_notes,
     )
-
-
-def find_units(features: pd.DataFrame, groups: pd.Categorical | None = None) -> np.ndarray:
-    """Number the sets of rows that equal features or a group tie together."""
-    categories = features.select_dtypes("category")
-    codes = [column.cat.codes for _, column in categories.items()]
-    matrix = np.column_stack([features.drop(columns=categories.columns).to_numpy(float), *codes])
-    return independent_units(matrix, None if groups is None else groups.codes)
 
 
 def _with_real_names(options: TableOptions, cells: Cells) -> TableOptions:

@@ -61,6 +61,8 @@ def strongest_rules(
         key = (frozenset(inputs), favoured[cell])
         if key in found or constant.any() or len(set(zip(inputs, ends, strict=True))) < len(axes):
             continue
+        if any(same[2:] == (strength[cell], coverage[cell]) for same in found.values()):
+            continue  # The same rows again, under a condition that always holds there.
         words = [
             _condition(sets, axis, bool(side), model.encoding, names, levels)
             for axis, side in zip(axes, sides, strict=True)
