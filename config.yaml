@@ -2,7 +2,7 @@
 # What is studied, and how. docs/configuration.md describes every key.
 
 # Catalogue datasets for the default target. These come with installed packages.
-datasets: [ecoli, hepatitis, pima, spectf, wdbc, wine_red]
+datasets: [ecoli, hepatitis, pima, spectf, wine_red]
 
 # Your own tables, by name. A path may be a glob.
 #   tables:

@@ -1,13 +1,15 @@
 import os
 import random
+import re
 import resource
 import shutil
 import signal
+import socket
 import time
 
 import pandas as pd
 import pytest
-from scenarios import Project, messages, planted_table
+from scenarios import ROOT, Project, messages, planted_table
 
 
 @pytest.fixture
@@ -108,3 +110,17 @@ def test_a_bad_config_stops_the_run_before_any_job(tmp_path):
     output = Project(tmp_path).configure(repeat=3).run(succeeds=False)
     assert messages(output) == ["Bad config: repeat is not a setting. Did you mean repeats?"]
     assert not (tmp_path / "data").exists()
+
+
+def test_with_no_network_and_no_mirror_it_says_which_file_to_put_where(tmp_path):
+    library = shutil.copytree(ROOT / "src", tmp_path / "src")
+    sources = library / "fuzzysift/tables/sources.toml"
+    project = Project(tmp_path / "project").configure(datasets=["sonar"])
+    project.env["PYTHONPATH"] = str(library)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        local = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        sources.write_text(re.sub(r"https://[^/]+", local, sources.read_text()))
+        output = project.run("--cores", "1", succeeds=False)
+    assert "data/raw/sonar/sonar.all-data" in " ".join(messages(output))
+    assert "Finished job" not in output

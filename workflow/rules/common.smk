@@ -9,7 +9,7 @@ from fuzzysift.settings import check_config
 from fuzzysift.stages.launch import launch
 from fuzzysift.stages.plan import method_settings, plan_entries, stage
 from fuzzysift.stages.publish import is_published
-from fuzzysift.stages.resources import memory_mb, minutes, thread_count
+from fuzzysift.stages.resources import GRID_MB, memory_mb, minutes, thread_count
 
 DATA = "data/{target}/{dataset}"
 LOGS = "data/logs/{target}/{dataset}"
@@ -189,7 +189,8 @@ def threads_for_table(wildcards):
 
 
 def memory_for_table(wildcards, attempt):
-    return attempt * memory_mb(entry(wildcards).cells)
+    grids = GRID_MB if follows_paper(wildcards.get("method", "")) else 0
+    return attempt * (memory_mb(entry(wildcards).cells) + grids)
 
 
 def time_for(weight):

@@ -1,7 +1,9 @@
 """`fuzzysift run`: check the tables, run the workflow in a folder of its own, show the findings."""
 
+import errno
 import hashlib
 import json
+import os
 import re
 import signal
 import subprocess
@@ -17,7 +19,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 
 from fuzzysift.bundle_path import bundle
 from fuzzysift.commands.arguments import Arguments, configured_folds, profile_flags, sort_arguments
-from fuzzysift.errors import Refusal
+from fuzzysift.errors import DISK_FULL, Refusal
 from fuzzysift.files import atomic
 from fuzzysift.stages.publish import OTHERS_PUBLISHED
 from fuzzysift.tables.options import NO_TARGET, TableOptions
@@ -169,5 +171,7 @@ def show(outcome: Outcome, out: Path, log: Path) -> None:
         sys.stdout.flush()
         explained = [line for line in outcome.lines if line.startswith(PREFIX)]
         misused = [line.partition("error: ")[2] for line in outcome.lines if ": error: " in line]
+        if any(os.strerror(errno.ENOSPC) in line for line in outcome.lines):
+            explained = [PREFIX + DISK_FULL]  # Snakemake's own bookkeeping may meet it first.
         reason = f"Snakemake says: {misused[-1]}" if misused else f"The run failed. See {log}."
         print(*dict.fromkeys(explained or [PREFIX + reason]), sep="\n", file=sys.stderr)

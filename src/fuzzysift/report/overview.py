@@ -34,12 +34,13 @@ def ranking_finding(run: Run) -> str:
     if peers.empty:
         return text
     peer = str(peers.idxmax())
-    lead = comparison.lead(MODEL, peer)
-    verdict = "a win" if lead.low > 0 else "a loss" if lead.high < 0 else "no clear difference"
-    return (
-        f"{text} Against the best baseline, {TITLES[peer]}, that is {wording.points(lead)} points "
-        f"with its 95% interval: {verdict}."
-    )
+    leads = {str(rival): comparison.lead(MODEL, rival) for rival in peers.index}
+    gap = wording.points(leads[peer])
+    text += f" Its lead over the best baseline, {TITLES[peer]}, is {gap} points."
+    if unbeaten := [TITLES[rival] for rival, lead in leads.items() if not lead.low > 0]:
+        named = wording.listing(unbeaten, most=2) if len(unbeaten) < len(leads) else "any baseline"
+        return f"{text} The 95% intervals do not support a win over {named}."
+    return f"{text} The 95% intervals support a win over every baseline."
 
 
 def overview_findings(run: Run) -> list[str]:

@@ -46,7 +46,7 @@ def paper_files(rerun: Rerun) -> dict[str, str]:
     run, numbers = rerun.run, side_by_side(rerun)
     claims = all_claims(run, numbers)
     ranking, _, *papers = overview_findings(run)
-    findings = [_tally(claims), *papers, ranking]
+    findings = [_tally(claims), *papers, f"{ranking} Its defaults were tuned partly on these data."]
     opening: list[Block] = [
         *opening_blocks(findings),
         Table(

@@ -6,6 +6,8 @@ from math import ceil
 
 CELLS_PER_THREAD = 1_000_000
 MOST_THREADS = 8
+# Paper 1's grids grow with the components that the elbow keeps, however small the table.
+GRID_MB = 4_000
 
 
 def thread_count(cells: int) -> int:

@@ -86,6 +86,7 @@ def read_text(path: Path, options: FileOptions, wanted: set[str]) -> Cells:
 
 
 def _decode(path: Path, options: FileOptions) -> str:
+    check_bytes(path.stat().st_size)
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
         content = b"".join(islice(iter(lambda: file.read(2**24), b""), MAX_BYTES // 2**24 + 1))
     check_bytes(len(content))
