@@ -4,6 +4,7 @@ once, on one thread and in a process of its own. The stages are the jobs of a de
 core, so a fit there covers all folds: ten on the smaller tables, five on the widest, one on the
 tallest. Kernels are
 cached. Memory includes the libraries and the table.
+The other core may be busy.
 """
 
 from concurrent.futures import ProcessPoolExecutor

@@ -117,25 +117,3 @@ class Fold:
         model = F1TransformClassifier(random_state=self.seed) if scorer == "f1" else C50Classifier()
         fit_with_groups(model, self.X.iloc[rows, columns], codes, self.units[rows])
         return model.predict(test.loc[:, columns])
-
-
-def recurrence(ranges: pd.DataFrame, fold_ranges: pd.DataFrame) -> list[int]:
-    """For each range, the number of folds that found it again.
-
-    That takes the same feature and class, and an overlap of at least half of the two ranges' union.
-    """
-    by_feature = dict(iter(fold_ranges.groupby(["feature", "favours"])))
-    counts = []
-    for whole in ranges.itertuples():
-        rivals = by_feature.get((whole.feature, whole.favours), fold_ranges.iloc[:0])
-        counts.append(len({r.split for r in rivals.itertuples() if _overlap(whole, r) >= 0.5}))
-    return counts
-
-
-def _overlap(first: Any, second: Any) -> float:
-    if first.levels is not None or second.levels is not None:
-        one, other = (set(() if r.levels is None else r.levels) for r in (first, second))
-        return len(one & other) / len(one | other)
-    union = max(first.high, second.high) - min(first.low, second.low)
-    shared = min(first.high, second.high) - max(first.low, second.low)
-    return shared / union if union > 0 else 1.0

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from fuzzysift.evaluation.fold_selection import recurrence
+from fuzzysift.evaluation.recurrence import recurrence
 from fuzzysift.folds import find_units
 from fuzzysift.report import wording
 from fuzzysift.report.document import loose_files, to_html
@@ -56,6 +56,6 @@ def _ranges(job: Job, data: Dataset) -> pd.DataFrame:
     ranges = by_strength(ranges, len(data.rows))
     return ranges.assign(
         extent=[wording.extent(r, data.features[r.feature]) for r in ranges.itertuples()],
-        folds_found=recurrence(ranges, artifacts.read(in_folds)),
+        folds_found=recurrence(ranges, artifacts.read(in_folds), len(data.classes)),
         folds=artifacts.facts(in_folds)["folds"],
     )
