@@ -30,7 +30,11 @@ def job_costs(folder: Path) -> pd.DataFrame:
     """Each job's seconds and peak megabytes, as its log gives them."""
     logs = sorted(folder.glob("data/logs/**/*.log"))
     found = [
-        (log.stem, re.search(r"Took (\S+) s and at most (\d+)", log.read_text())) for log in logs
+        (
+            f"kernels-{log.stem}" if log.parent.name == "kernels" else log.stem,
+            re.search(r"Took (\S+) s and at most (\d+)", log.read_text()),
+        )
+        for log in logs
     ]
     rows = [(job, float(cost[1]), int(cost[2])) for job, cost in found if cost]
     return pd.DataFrame(rows, columns=["job", "seconds", "megabytes"])

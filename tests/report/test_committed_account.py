@@ -12,7 +12,7 @@ PAPER = ROOT / "reports/paper"
 
 def test_it_is_small_and_its_links_lead_somewhere():
     assert sum(path.stat().st_size for path in PAPER.rglob("*.*")) < 3e6
-    links = set(re.findall(r"\]\(([^)]+)\)", (PAPER / "README.md").read_text()))
+    links = set(re.findall(r"\]\(([^)#]+)\)", (PAPER / "README.md").read_text()))
     assert [link for link in links if not (PAPER / link).is_file()] == []
     expected = {f"tables/paper1-table{n}.tex" for n in (2, 4, 5, 7, 8)}
     expected |= {f"tables/paper2-table{n}.tex" for n in range(1, 6)}

@@ -66,7 +66,9 @@ def pool_splits(
         row: dict[str, Any] = {"method": trials["method"].iloc[0], "protocol": protocol}
         row |= {"splits": len(trials), "note": trials["note"].iloc[0], "failure": ""}
         if len(failures):
-            row["failure"] = f"On {len(failures)} of {len(trials)} splits: {failures.iloc[0]}"
+            row["failure"] = (
+                f"On {len(failures)} of {len(trials)} splits. The first: {failures.iloc[0]}"
+            )
         else:
             mine = predictions[predictions["protocol"] == protocol]
             test, train = (mine[mine["phase"] == phase] for phase in ("test", "train"))

@@ -30,6 +30,7 @@ RULE = (
     "involved, as published. If it holds as published but not leak-free, it is reproduced only "
     "under a leaky protocol. Otherwise it is not reproduced. On small tables the leak-free "
     "intervals are wide, so a gain that does not hold there is unconfirmed, not disproved."
+    " On Sonar, published intervals are over Boruta's seeds and leak-free ones over folds."
 )
 PAPER_ONE = [name for name, dataset in DATASETS.items() if 1 in dataset.papers]
 RIVALS = ["svm_paper", "forest", "ann", "mfc_paper"]
@@ -87,12 +88,14 @@ def _paper_one(run: Run, numbers: pd.DataFrame) -> Iterator[Claim]:
         title, value = run.title(number["dataset"].iloc[0]), number[PRINTED].iloc[0]
         yield judge(1, f"Test accuracy is {value} on {title}.", reaches(number))
     table_8 = pick(tested, table="8")
-    # Table 8 scores training rows, so the published protocol does too.
+    # Where one can check, Table 8 scores training rows, so the published protocol does too.
     trained = pick(numbers, table="8", method="f1_paper", phase="train")[PUBLISHED].to_numpy()
     text = f"Accuracy averages {table_8[PRINTED].mean():.3f} (Table 8)."
     claim = judge(1, text, reaches(table_8.assign(**{PUBLISHED: trained})))
     yield claim._replace(
-        evidence=f"{claim.evidence} Like Table 8, the published figure is on training rows, where "
+        evidence=f"{claim.evidence} The published figure is on training rows, as Table 8's "
+        "are for the three datasets where the paper shows it, where "
+        ""
         f"it follows the choice of θ. On test rows it is {table_8[PUBLISHED].mean():.3f}."
     )
 
@@ -116,7 +119,11 @@ def _paper_one(run: Run, numbers: pd.DataFrame) -> Iterator[Claim]:
 def _paper_two(run: Run, numbers: pd.DataFrame) -> Iterator[Claim]:
     edges = pick(numbers, table="1")
     same = int(np.isclose(edges[PRINTED], edges[PUBLISHED], rtol=0, atol=1e-9).sum())
-    exact = same == len(edges), f"{same} of {len(edges)} edges are equal"
+    exact = (
+        same == len(edges),
+        f"{same} of {len(edges)} edges are equal, with the budget of 20 cuts that was inferred "
+        "from it",
+    )
     yield judge(2, "V9 is cut as in Table 1.", lambda _: exact, involves_test_rows=False)
 
     kept = pick(numbers, table="2", measure="features").iloc[0]

@@ -86,9 +86,14 @@ def to_page(title: str, opening: Sequence[Block], rest: Sequence[Block]) -> str:
 
 def to_markdown_page(title: str, blocks: Sequence[Block]) -> str:
     parts = [f"# {title}"]
+    chapters = [b for b in blocks if isinstance(b, Heading) and b.anchor and b.level == 2]
     for block in blocks:
         match block:
-            case Heading(text, level):
+            case Heading(text, level, anchor):
+                if block in chapters[:1]:
+                    parts.append("\n".join(f"- [{c.text}](#{c.anchor})" for c in chapters))
+                if block in chapters:
+                    parts.append(f'<a id="{anchor}"></a>')
                 parts.append(f"{'#' * level} {escape_markdown(text)}")
             case Text(text):
                 parts.append(escape_markdown(text))
@@ -99,7 +104,10 @@ def to_markdown_page(title: str, blocks: Sequence[Block]) -> str:
                 parts += [f"{escape_markdown(caption)} ({links})", to_markdown(frame)]
             case Figures(items):
                 for name, caption, _ in items:
-                    parts += [f"![{name}](figures/{name}.svg)", escape_markdown(caption)]
+                    parts += [
+                        f"![{escape_markdown(caption)}](figures/{name}.svg)",
+                        escape_markdown(caption),
+                    ]
     return "\n\n".join(parts) + "\n"
 
 

@@ -16,10 +16,10 @@ from fuzzysift.report.run import Run
 MODEL = "f1_boost"
 
 
-def once_each(run: Run, frame: pd.DataFrame) -> pd.DataFrame:
+def once_each(run: Run, frame: pd.DataFrame, left_out: str = "spectf349") -> pd.DataFrame:
     """SPECTF's two versions are one dataset, and count once."""
     twice = {"spectf", "spectf349"} <= set(run.sections)
-    return frame[frame["dataset"] != "spectf349"] if twice else frame
+    return frame[frame["dataset"] != left_out] if twice else frame
 
 
 def ranking_finding(run: Run) -> str:
@@ -36,7 +36,7 @@ def ranking_finding(run: Run) -> str:
     peer = str(peers.idxmax())
     leads = {str(rival): comparison.lead(MODEL, rival) for rival in peers.index}
     gap = wording.points(leads[peer])
-    text += f" Its lead over the best baseline, {TITLES[peer]}, is {gap} points."
+    text += f" Its lead over the most accurate baseline, {TITLES[peer]}, is {gap} points."
     if unbeaten := [TITLES[rival] for rival, lead in leads.items() if not lead.low > 0]:
         named = wording.listing(unbeaten, most=2) if len(unbeaten) < len(leads) else "any baseline"
         return f"{text} The 95% intervals do not support a win over {named}."
@@ -52,25 +52,19 @@ def overview_findings(run: Run) -> list[str]:
         f"{wording.count(len(ranges), 'range')} in all, each with a p-value adjusted for the "
         "search."
     )
-    literal, repaired = (
-        pick(once_each(run, run.metrics), method=m, protocol=PUBLISHED)
-        for m in ("f1_literal", "f1_paper")
-    )
+    published = pick(once_each(run, run.scores), protocol=PUBLISHED, phase="test")
+    literal = pick(published, method="f1_literal")
+    repaired = pick(once_each(run, run.metrics), method="f1_paper", protocol=PUBLISHED)
     if len(literal) and len(repaired):
         findings.append(
-            "Paper 1's algorithm, as printed, stops without a model on "
-            f"{(literal['failure'] != '').sum()} of {len(literal)} datasets. With the smallest "
-            f"repair it scores on {repaired['accuracy'].count()}: on average "
+            f"Paper 1's algorithm, as printed, gives a model on {literal['accuracy'].count()} of "
+            f"{len(literal)} splits. With the smallest repair it averages "
             f"{repaired['train_accuracy'].mean():.1%} on training rows and "
-            f"{repaired['accuracy'].mean():.1%} on test rows."
+            f"{repaired['accuracy'].mean():.1%} on test rows, over the "
+            f"{wording.count(repaired['accuracy'].count(), 'dataset')} whose grids fit."
         )
-    ffs = pick(
-        once_each(run, run.subsets),
-        selector="ffs_paper",
-        method="ffs",
-        scorer="c50",
-        setting=CHOSEN,
-    )
+    ffs = once_each(run, run.subsets, left_out="spectf")  # Paper 2 used the other version.
+    ffs = pick(ffs, selector="ffs_paper", method="ffs", scorer="c50", setting=CHOSEN)
     ffs = ffs.pivot(index="dataset", columns="protocol", values="accuracy").dropna()
     if len(ffs):
         findings.append(
@@ -184,6 +178,6 @@ def comparison_blocks(run: Run) -> list[Block]:
         caption = "Methods that failed, refused or were capped, and why."
         often = listed.groupby("Method")["Method"].transform("size")
         blocks.append(
-            Table("refusals", caption, listed.iloc[np.lexsort((listed["Method"], often))], 16)
+            Table("refusals", caption, listed.iloc[np.lexsort((listed["Method"], often))], 60)
         )
     return blocks

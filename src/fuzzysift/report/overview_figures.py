@@ -14,7 +14,7 @@ MARKERS = "osD^v"
 
 
 def _title(method: str) -> str:
-    return TITLES[method].replace("literal, no density check", "unchecked")
+    return TITLES[method].replace("density check", "check")
 
 
 @drawing
@@ -51,7 +51,9 @@ def accuracy_and_time(axes: Axes, accuracy: pd.Series, seconds: pd.Series) -> No
             "color": COLOURS[number % len(COLOURS)],
             "marker": MARKERS[number % len(MARKERS)],
         }
-        entries[_title(method)] = axes.scatter(seconds[method], accuracy[method], s=28, **style)
+        entries[_title(method)] = axes.scatter(
+            seconds[method], accuracy[method], s=36, facecolors="none", **style
+        )
     axes.set(xscale="log", xlabel="CPU seconds per fit, geometric mean", ylabel="Mean accuracy")
     axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))
     axes.xaxis.set_minor_formatter(NullFormatter())
@@ -66,8 +68,11 @@ def side_by_side(axes: Axes, accuracies: pd.DataFrame) -> None:
     axes.hlines(places, accuracies.min(axis=1), accuracies.max(axis=1), color=GREY, linewidth=0.6)
     entries: dict[str, Any] = {}
     colours = [BLACK, *COLOURS[1:3], BLUE]
-    for colour, marker, (name, values) in zip(colours, "x^so", accuracies.items(), strict=False):
-        (entries[str(name)],) = axes.plot(values, places, marker, color=colour, markersize=5)
+    shifts = [0, -0.2, 0.2, 0]  # Equal values would hide each other.
+    for colour, marker, shift, name in zip(colours, "x^so", shifts, accuracies, strict=True):
+        (entries[name],) = axes.plot(
+            accuracies[name], places + shift, marker, color=colour, markersize=4.5
+        )
     axes.set_yticks(places, accuracies.index)
     axes.set(xlabel="Accuracy", ylabel="Dataset", ylim=(len(places) - 0.5, -0.5))
     legend(axes, entries, columns=2)

@@ -1,5 +1,6 @@
 """Paper 1's tables and figures, regenerated."""
 
+import numpy as np
 import pandas as pd
 
 from fuzzysift.evaluation.names import LEAK_FREE, PRINTED, PUBLISHED, TITLES
@@ -76,7 +77,9 @@ def _choices(rerun: Rerun) -> list[str]:
         f"{wording.listing([str(n) for n in methods['ann']['hidden_layer_sizes']])} units, and "
         f"the SVM trains on at most {methods['svm_paper']['max_rows']:,} rows. The forest and the "
         "ANN take categories one-hot, and the others as integers.",
-        "MFC's weights could not be found in a public text, so it is a reconstruction.",
+        "MFC's weights could not be found in a public text, so it is a reconstruction. It gets "
+        "the same principal components as the F¹-transform, since its cost doubles with each "
+        "feature.",
     ]
 
 
@@ -124,8 +127,8 @@ def leak_blocks(rerun: Rerun) -> list[Block]:
             {
                 "Dataset": run.title(name),
                 "Leak": leak,
-                "With it": leaky["accuracy"].mean(),
-                "Without": sound["accuracy"].mean(),
+                "With it": np.average(leaky["accuracy"], weights=sound["rows"]),
+                "Without": np.average(sound["accuracy"], weights=sound["rows"]),
                 "Difference": wording.points(fold_difference(leaky, sound, run.folds(name))),
             }
         )
