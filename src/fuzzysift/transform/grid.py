@@ -15,6 +15,7 @@ MOST_AXES = 16
 MOST_VALUES = 2**27  # Numbers held for the cells: 1 GiB.
 MOST_WORK = 10**12  # Multiplications in one call: minutes.
 _BATCH_VALUES = 2**21
+_CACHED_VALUES = 2**15
 _LOOKUP_VALUES = 3  # Numbers held for each corner of a box while its cell is looked up.
 # Shrunk slopes act as if each cell also held this many rows that show no slope.
 _FLAT_ROWS = 3.0
@@ -88,12 +89,12 @@ class FuzzyTransform:
             raise Refusal(f"values must have {self.n_functions} columns, as in the first batch.")
         self.n_functions: int = values.shape[1]
         keys, rises = self._place(scaled)
-        boxes, distinct = pd.factorize(keys)
+        boxes, distinct = pd.factorize(keys, sort=True)
         work = len(scaled) * len(self._corners) * self._width(self.n_functions)
         if work > MOST_WORK:
             raise self._too_large(f"it needs {work:.1e} steps, and the limit is {MOST_WORK:.0e}")
         slots = self._occupy(distinct)
-        # Rows of one box go together, so that its cells stay in the processor's cache.
+        # Rows of neighbouring boxes go together, so that their cells stay in the processor's cache.
         for rows in _batches(np.argsort(boxes, kind="stable"), self._sums.shape[1]):
             moments = self._moments(scaled[rows], values[rows])
             scatter(slots, boxes[rows], rises[rows], moments, self._sums)
@@ -185,36 +186,45 @@ class FuzzyTransform:
         return np.hstack(parts)
 
     def _solve(self) -> np.ndarray:
-        """Each cell's weight, then its component as intercept and slopes, times that weight."""
-        mass = self._sums[:, :1]
-        means = self._sums / np.where(mass > 0, mass, 1.0)
+        """Each cell's plane. A few cells at a time, so that the work stays in the cache."""
+        terms = 1 if self.slopes is None else 1 + self.n_axes
+        planes = np.empty((len(self._cells), 1 + terms * self.n_functions))
+        size = max(1, _CACHED_VALUES // self._sums.shape[1])
+        for start in range(0, len(planes), size):
+            planes[start : start + size] = self._solve_cells(slice(start, start + size)).T
+        return planes
+
+    def _solve_cells(self, cells: slice) -> np.ndarray:
+        """A column for each cell: its weight, then its intercepts and slopes times that weight."""
+        sums = np.ascontiguousarray(self._sums[cells].T)
+        mass, count = sums[:1], sums.shape[1]
+        means = sums / np.where(mass > 0, mass, 1.0)
         weight = mass / (mass + 0.5) if self.slopes == "shrunk" else (mass > 0).astype(float)
         if self.slopes is None:
-            return np.hstack([weight, means[:, 1:]])
+            return np.vstack([weight, means[1:]])
         ends = np.cumsum([1, self.n_axes, self.n_functions, self.n_axes * self.n_functions])
-        _, centre, level, cross, squares = np.split(means, ends, axis=1)
-        cross = cross.reshape(len(means), self.n_axes, self.n_functions)
-        covariance = cross - centre[:, :, None] * level[:, None, :]
+        _, centre, level, cross, squares = np.split(means, ends)
+        cross = cross.reshape(self.n_axes, self.n_functions, count)
+        covariance = cross - centre[:, None] * level
         if self.slopes == "exact":
-            spread = (squares - _products(centre, centre)).reshape(-1, self.n_axes, self.n_axes)
+            spread = squares.reshape(self.n_axes, self.n_axes, count) - centre[:, None] * centre
             # The tiny ridge gives slope 0 along directions in which a cell's points do not vary.
-            slopes = np.linalg.solve(
-                spread + 1e-12 * self.n_nodes * np.eye(self.n_axes), covariance
-            )
+            spread = spread.T + 1e-12 * self.n_nodes * np.eye(self.n_axes)
+            slopes = np.linalg.solve(spread, covariance.transpose(2, 0, 1)).transpose(1, 2, 0)
         elif self.slopes == "shrunk":
             # 1/6 is the variance of evenly spread points under a triangular basic function.
             spread = squares - centre**2 + _FLAT_ROWS / 6 / (mass + 1e-12)
-            slopes = covariance / spread[:, :, None]
+            slopes = covariance / spread[:, None]
         else:
             powers = self.n_nodes ** np.arange(self.n_axes)
-            node = self._cells.to_numpy()[:, None] // powers % self.n_nodes
+            node = self._cells.to_numpy()[cells] // powers[:, None] % self.n_nodes
             if self.slopes == "printed":
-                covariance = cross - node[:, :, None] * level[:, None, :]
+                covariance = cross - node[:, None] * level
             spread = squares - centre**2 + (centre - node) ** 2
-            slopes = covariance / np.where(spread > 1e-10, spread, np.inf)[:, :, None]
+            slopes = covariance / np.where(spread > 1e-10, spread, np.inf)[:, None]
             centre = node
-        intercept = level - np.einsum("cs,csf->cf", centre, slopes)
-        return weight * np.hstack([np.ones_like(mass), intercept, slopes.reshape(len(means), -1)])
+        intercept = level - (centre[:, None] * slopes).sum(axis=0)
+        return weight * np.vstack([np.ones_like(mass), intercept, slopes.reshape(-1, count)])
 
 
 def _products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
