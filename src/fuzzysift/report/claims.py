@@ -93,10 +93,9 @@ def _paper_one(run: Run, numbers: pd.DataFrame) -> Iterator[Claim]:
     text = f"Accuracy averages {table_8[PRINTED].mean():.3f} (Table 8)."
     claim = judge(1, text, reaches(table_8.assign(**{PUBLISHED: trained})))
     yield claim._replace(
-        evidence=f"{claim.evidence} The published figure is on training rows, as Table 8's "
-        "are for the three datasets where the paper shows it, where "
-        ""
-        f"it follows the choice of θ. On test rows it is {table_8[PUBLISHED].mean():.3f}."
+        evidence=f"{claim.evidence} The published figure is on training rows, so it follows the "
+        f"choice of θ; on test rows it is {table_8[PUBLISHED].mean():.3f}. Table 8 repeats the "
+        "training scores of all three datasets for which the paper gives both."
     )
 
     comparisons = {protocol: Comparison(metrics, protocol) for protocol in (PUBLISHED, LEAK_FREE)}
