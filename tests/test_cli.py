@@ -153,6 +153,12 @@ def test_one_row_is_read_as_in_training(model, crp, stage):
     assert ("unseen" in result.stderr) == (stage == "new")
 
 
+def test_predict_remarks_on_a_change_of_units(model):
+    frame = cohort(1)
+    assert "training range" not in predict(frame).stderr
+    assert "Most values of 'crp' lie outside" in predict(frame.assign(crp=frame.crp * 88)).stderr
+
+
 def test_predict_names_a_missing_column_and_overwrites_nothing(model):
     assert "'crp'" in predict(cohort(1).drop(columns="crp")).stderr
     before = Path("train.csv").read_bytes()

@@ -59,6 +59,12 @@ def with_text_names(X: Any) -> Any:
     return X.rename(columns=str) if named and X.columns.inferred_type != "string" else X
 
 
+def column_names(fitted: Any) -> list[str]:
+    """An estimator's feature names, or V1, V2, ... if it was fitted on an array."""
+    default = [f"V{number}" for number in range(1, fitted.n_features_in_ + 1)]
+    return list(getattr(fitted, "feature_names_in_", default))
+
+
 class TableEstimator(BaseEstimator):
     """Base of every estimator: takes arrays or DataFrames, with categories and missing values.
 
@@ -92,7 +98,8 @@ class TableEstimator(BaseEstimator):
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        y = column_or_1d(y, warn=True)
+        # scikit-learn would turn pandas' nullable integers and booleans into floats.
+        y = column_or_1d(y.to_numpy() if isinstance(y, pd.Series) else y, warn=True)
         if pd.isna(y).any():
             raise Refusal("y contains NaN or missing labels. Drop those rows.")
         check_array(y, ensure_2d=False, dtype=None, input_name="y")
@@ -111,11 +118,6 @@ class TableEstimator(BaseEstimator):
             return X_checked
         validate_data(self, X, skip_check_array=True, reset=False)
         return self._as_floats(code_levels(X, self.levels_))
-
-    def _column_names(self) -> list[str]:
-        """The fitted feature names, or V1, V2, ... for an array."""
-        default = [f"V{number}" for number in range(1, self.n_features_in_ + 1)]
-        return list(getattr(self, "feature_names_in_", default))
 
     def _as_floats(self, X: Any) -> np.ndarray:
         matrix = check_array(

@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 import fuzzysift
-from fuzzysift.columns import as_matrix
+from fuzzysift.columns import as_matrix, column_names
 from fuzzysift.errors import Refusal
 from fuzzysift.files import atomic
 from fuzzysift.folds import duplicate_sets, is_coarse
@@ -23,6 +24,7 @@ from fuzzysift.tables.spectra import Preprocessing
 
 FORMAT, VERSION, SUFFIX = "fuzzysift-model", 1, ".fzs"
 MAX_BYTES = 2**31
+_FEWEST_OUTSIDE = 3  # One or two extreme values are to be expected.
 _HEADER, _STATE, _TRAINING_ROWS = "model.json", "classifier/", "training_rows"
 # What a damaged archive, array or state raises on its way through the libraries.
 _DAMAGE = (
@@ -47,10 +49,7 @@ class Model:
     @property
     def levels(self) -> dict[str, list[Any] | None]:
         """Each feature's categories, or None for a numeric one."""
-        levels = self.classifier.levels_
-        numbered = [f"V{number}" for number in range(1, len(levels) + 1)]
-        names = getattr(self.classifier, "feature_names_in_", numbered)
-        return dict(zip(map(str, names), levels, strict=True))
+        return dict(zip(column_names(self.classifier), self.classifier.levels_, strict=True))
 
     def predict(self, X: Any) -> np.ndarray:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
@@ -98,6 +97,15 @@ class Model:
         codes, seen = pd.factorize(values)
         found = [exact.get(one, loose.get(level_key(str(one), match_case), -1)) for one in seen]
         return pd.Categorical.from_codes(np.array([*found, -1])[codes], known)
+
+    def out_of_range(self, prepared: pd.DataFrame) -> list[str]:
+        """The numeric features whose values mostly lie outside their training range."""
+        numeric = np.array([known is None for known in self.levels.values()])
+        seen = self.classifier.model_.quantiles[:, numeric]
+        values = prepared.loc[:, numeric].to_numpy(dtype=float, na_value=np.nan)
+        outside = ((values < np.fmin.reduce(seen)) | (values > np.fmax.reduce(seen))).sum(axis=0)
+        far = (outside >= _FEWEST_OUTSIDE) & (2 * outside > (~np.isnan(values)).sum(axis=0))
+        return list(compress(compress(self.levels, numeric), far))
 
     def was_trained_on(self, prepared: pd.DataFrame) -> np.ndarray:
         """Which prepared rows are known to equal a training row."""

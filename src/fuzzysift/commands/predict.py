@@ -39,6 +39,10 @@ def predict(
     features, remarks = _read_features(reader, model, sources)
     prepared = model.prepare(features)
     probabilities = model.classifier.predict_proba(prepared)
+    if far := model.out_of_range(prepared):
+        remarks.append(
+            f"Most values of {listing(far)} lie outside the training range. Check their units."
+        )
 
     saved = (model.options.target, model.options.group) if model.options else (None, None)
     saved_target, group = (_present(name, cells.names) for name in saved)

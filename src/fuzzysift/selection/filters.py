@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from fuzzysift.columns import Filling, TableEstimator
+from fuzzysift.columns import Filling, TableEstimator, column_names
 from fuzzysift.errors import Refusal
 
 FILTERS = ("information_gain", "gain_ratio", "gini", "fcbf")
@@ -61,7 +61,7 @@ class _Binner(TableEstimator):
             for column, kept in Filling.learn(matrix, self.levels_, True).indicated.items():
                 codes = matrix[:, column]
                 bins[column] = np.where(np.isnan(codes), 0, 2 + pd.Index(kept).get_indexer(codes))
-        return bins, labels, self._column_names()
+        return bins, labels, column_names(self)
 
 
 def _blocks(features: np.ndarray, cells_each: int) -> Iterator[np.ndarray]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fuzzysift.columns import Levels, TableEstimator
+from fuzzysift.columns import Levels, TableEstimator, column_names
 from fuzzysift.errors import Refusal
 from fuzzysift.folds import code_groups
 from fuzzysift.selection.bins import Bins, bin_columns
@@ -71,16 +71,16 @@ class SampleReader(TableEstimator):
                 "Check that it is the right column, or merge classes."
             )
         codes = None if groups is None else code_groups(groups, len(matrix))
-        return Sample(matrix, self._column_names(), self.levels_, labels, self.classes_, codes)
+        return Sample(matrix, column_names(self), self.levels_, labels, self.classes_, codes)
 
     def _new_rows(self, X: Any) -> Columns:
-        return Columns(self._read_columns(X), self._column_names(), self.levels_)
+        return Columns(self._read_columns(X), column_names(self), self.levels_)
 
     def _input_names(self, given: Any) -> list[str]:
         """The names that `get_feature_names_out` builds on, checked as scikit-learn does."""
         if given is None:
-            return self._column_names()
-        if hasattr(self, "feature_names_in_") and list(given) != self._column_names():
+            return column_names(self)
+        if hasattr(self, "feature_names_in_") and list(given) != column_names(self):
             raise ValueError("input_features is not equal to feature_names_in_")
         if len(given) != self.n_features_in_:
             raise ValueError("input_features should have length equal to the number of features")
@@ -96,4 +96,4 @@ def read_columns(X: Any) -> Columns:
     if isinstance(X, Columns):
         return X
     reader = SampleReader()
-    return Columns(reader._learn_columns(X), reader._column_names(), reader.levels_)
+    return Columns(reader._learn_columns(X), column_names(reader), reader.levels_)

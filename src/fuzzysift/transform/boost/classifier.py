@@ -11,7 +11,7 @@ from sklearn.utils import check_array, check_random_state
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import check_is_fitted
 
-from fuzzysift.columns import TableEstimator
+from fuzzysift.columns import TableEstimator, column_names
 from fuzzysift.errors import Refusal
 from fuzzysift.transform.boost import state
 from fuzzysift.transform.boost.boosted import Settings
@@ -103,7 +103,7 @@ class F1BoostClassifier(ClassifierMixin, TableEstimator):
 
     def term_importances(self) -> pd.DataFrame:
         """The terms of `explain` by the standard deviation of their contributions."""
-        effects, names = self._effects(), self._column_names()
+        effects, names = self._effects(), column_names(self)
         rows = [
             (term, tuple(names[column] for column in effect.columns), effect.importance)
             for term, effect in effects.named.items()
@@ -117,13 +117,13 @@ class F1BoostClassifier(ClassifierMixin, TableEstimator):
         if effect is None or len(effect.columns) > 2:
             raise Refusal(f"{term!r} is not a term of one or two features. See term_importances().")
         frame = tabulate(self.model_, effect, self.levels_, self.classes_)
-        frame.attrs["axes"] = [self._column_names()[column] for column in effect.columns]
+        frame.attrs["axes"] = [column_names(self)[column] for column in effect.columns]
         return frame
 
     def rules(self, n: int = 10) -> pd.DataFrame:
         """Up to `n` fuzzy rules. Strength is how far the favoured class's score rises inside."""
         check_is_fitted(self)
-        return strongest_rules(self.model_, self._column_names(), self.levels_, self.classes_, n)
+        return strongest_rules(self.model_, column_names(self), self.levels_, self.classes_, n)
 
     def to_state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """All that a fitted model knows, as JSON values and numeric arrays."""
@@ -131,7 +131,7 @@ class F1BoostClassifier(ClassifierMixin, TableEstimator):
         meta = {
             "format": state.FORMAT,
             "classes": self.classes_.tolist(),
-            "features": self._column_names() if hasattr(self, "feature_names_in_") else None,
+            "features": column_names(self) if hasattr(self, "feature_names_in_") else None,
             "levels": [None if known is None else list(known) for known in self.levels_],
         }
         if not all(map(_plain_values, [meta["classes"], *filter(None, self.levels_)])):
@@ -174,7 +174,7 @@ class F1BoostClassifier(ClassifierMixin, TableEstimator):
         """Worked out on first use, since most fits are never explained."""
         check_is_fitted(self)
         if not self._regrouped:
-            self._regrouped.append(Effects(self.model_, self._column_names()))
+            self._regrouped.append(Effects(self.model_, column_names(self)))
         return self._regrouped[0]
 
     def _row_weights(self, labels: np.ndarray, sample_weight: Any) -> np.ndarray:
