@@ -1,11 +1,13 @@
 import io
 import json
+import os
 import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
@@ -13,6 +15,8 @@ from fuzzysift import F1BoostClassifier, load_model, save_model
 from fuzzysift.bundle_path import bundle
 from fuzzysift.cli import app
 from fuzzysift.commands import run
+from fuzzysift.settings import check_config
+from fuzzysift.stages.plan import plan_entries
 from fuzzysift.tables.options import TableOptions
 from fuzzysift.tables.user import read_table
 
@@ -183,6 +187,31 @@ def test_run_hands_tables_and_flags_to_snakemake(workflow):
     assert config["datasets"] == []
     assert list(config["tables"]) == ["bad", "train"]
     assert config["tables"]["train"]["path"] == str(Path("train.csv").absolute())
+
+
+def test_run_expands_a_glob_and_starts_a_configs_paths_from_here(workflow):
+    cohort(1).to_csv("other.csv", index=False)
+    Path("mine.yaml").write_text("tables: {all: {path: '*.csv', target: diagnosis}}")
+    commands = workflow()
+    fuzzysift("run", "*.csv", *ROLES, "--ignore", "stage")
+    fuzzysift("run", "--configfile", "mine.yaml")
+    given, base = (json.loads(Path(c[c.index("-s") - 1]).read_text()) for c in commands)
+    assert list(given["tables"]) == ["other", "train"]
+    config = yaml.safe_load((bundle() / "config.yaml").read_text() + Path("mine.yaml").read_text())
+    os.chdir("fuzzysift-out")
+    planned = plan_entries(check_config(config | base | {"datasets": []}))["default"].values()
+    assert [entry.options.path for entry in planned] == ["../other.csv", "../train.csv"]
+
+
+def test_run_names_only_its_own_model(workflow):
+    workflow(
+        "os.chdir('o'); from fuzzysift.stages.publish import publish;"
+        "publish('default', {'models/a.fzs': b''});"
+        "publish('default', {'models/b.fzs': b'', 'findings.txt': b''});"
+        "say('2 of 2 steps (100%) done')"
+    )
+    assert fuzzysift("run", "--out", "o").stdout.endswith("Model:  o/reports/models/b.fzs\n")
+    assert Path("o/reports/models/a.fzs").exists()
 
 
 def test_run_without_a_table_writes_no_config(workflow):

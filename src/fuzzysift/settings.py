@@ -63,6 +63,7 @@ class Study(Closed):
 class Config(Study):
     datasets: Datasets
     tables: dict[str, TableOptions]
+    base: str = "."  # The folder that the tables' relative paths start from.
     # Both hold parts of a Study, and are checked once merged into it.
     overrides: dict[str, dict[str, Any]]
     paper: dict[str, Any]

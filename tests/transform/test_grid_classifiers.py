@@ -1,4 +1,5 @@
 import pickle
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -80,7 +81,8 @@ def test_partial_fit_learns_a_late_class_in_constant_memory():
     for batch in range(6):
         X = rng.random((3000, 2))
         y = np.array(["a", "b", "c"])[np.minimum(3 * X[:, 0], 2 if batch else 1).astype(int)]
-        sizes.append(len(pickle.dumps(model.partial_fit(X, y, classes=["c", "a", "b"]))))
+        with nullcontext() if batch else pytest.warns(match="first batch lacks some classes"):
+            sizes.append(len(pickle.dumps(model.partial_fit(X, y, classes=["c", "a", "b"]))))
     assert model.score(X, y) > 0.9
     assert sizes[-1] <= 1.05 * sizes[1]
     with pytest.raises(Refusal, match="are new"):

@@ -59,11 +59,24 @@ def test_a_full_disk(single, project):
 def test_a_truncated_artifact_and_model(single, project):
     for name in ("data/default/own/predictions/logistic.parquet", "reports/models/own.fzs"):
         os.truncate(project.folder / name, 100)
-    (message,) = messages(project.run(succeeds=False))
-    assert "logistic.parquet was damaged" in message and "same command again" in message
     project.run()
     assert project.tables() == single.tables()
     assert kept_files(project)[1] == kept_files(single)[1]
+
+
+def test_an_artifact_damaged_within(single, project):
+    with (project.folder / "data/default/own/metrics.parquet").open("r+b") as artifact:
+        artifact.seek(30)
+        artifact.write(b"x" * 200)
+    (message,) = messages(project.run("--forcerun", "report", succeeds=False))
+    assert "metrics.parquet was damaged" in message and "same command again" in message
+    project.run()
+    assert project.tables() == single.tables()
+
+
+def test_a_home_folder_that_cannot_be_written_to(project):
+    project.env["XDG_CACHE_HOME"] = str(project.folder / "own.csv/cache")
+    assert "Nothing to be done" in project.run()
 
 
 def test_two_runs_in_one_folder(single, project):

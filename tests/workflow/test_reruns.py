@@ -1,5 +1,6 @@
 import os
 import shutil
+from base64 import urlsafe_b64encode
 
 import pytest
 from scenarios import ROOT, planted_table
@@ -50,6 +51,35 @@ def test_nothing_reruns_after_touching_data_or_commenting_code(project, edit):
 def test_one_datasets_settings(project):
     project.configure(overrides={"own": {"repeats": 2}})
     assert project.pending() == AFTER_OWN_SPLIT
+
+
+def test_a_setting_that_takes_the_value_of_another(project):
+    project.configure(overrides={"own": {"seed": project.config["folds"]}})
+    assert project.pending() >= AFTER_OWN_SPLIT
+
+
+def test_what_was_made_from_a_failed_jobs_outputs(project):
+    for name in ("features", "published", "rows"):
+        (project.folder / f"data/default/own/{name}.parquet").unlink()
+    assert project.pending() == ALL_OF_OWN
+
+
+def test_all_that_snakemake_has_no_record_of_but_no_table_of_the_users(project):
+    theirs = [project.folder / f"data/{folder}/mine.parquet" for folder in (".", "raw", "default")]
+    for path in theirs:
+        path.touch()
+    shutil.rmtree(project.folder / ".snakemake")
+    assert project.pending() >= ALL_OF_OWN | {"clean pima"}
+    assert all(path.exists() for path in theirs)
+
+
+def test_an_unfinished_kernel_job_hides_no_other(project):
+    stamp = urlsafe_b64encode(b"data/kernels/F1BoostClassifier.parquet").decode()
+    (project.folder / ".snakemake/incomplete" / stamp).write_text('{"external_jobid": null}')
+    project.configure(
+        methods=project.config["methods"] | {"f1_boost": {"class_weight": "balanced"}}
+    )
+    assert project.pending() >= {"fit_boost own f1_boost", "report"}
 
 
 def test_one_methods_settings(project):

@@ -11,9 +11,11 @@ rule pca:
         mem_mb=memory_for_table,
         runtime=time_for(1),
     params:
-        stage=stage("pca.pca"),
-        variant="{variant}",
-        components=published_only("published.components", None),
+        takes(
+            stage=stage("pca.pca"),
+            variant="{variant}",
+            components=published_only("published.components", None),
+        ),
     run:
         run_stage(input, output, params, threads, log)
 
@@ -35,11 +37,13 @@ rule fit_f1:
         mem_mb=memory_for_table,
         runtime=time_for(10),
     params:
-        stage=method_stage("fit_transform.fit"),
-        method="{method}",
-        seed=setting("seed"),
-        settings=settings_of("{method}"),
-        protocols=lambda wildcards: entry(wildcards).protocols[wildcards.method],
+        takes(
+            stage=method_stage("fit_transform.fit"),
+            method="{method}",
+            seed=setting("seed"),
+            settings=settings_of("{method}"),
+            protocols=lambda wildcards: entry(wildcards).protocols[wildcards.method],
+        ),
     run:
         run_stage(input, output, params, threads, log)
 
@@ -60,11 +64,13 @@ rule fit_boost:
         mem_mb=memory_for_table,
         runtime=time_for(10),
     params:
-        stage=method_stage("fit.fit"),
-        method="{method}",
-        seed=setting("seed"),
-        settings=settings_of("{method}"),
-        protocols=lambda wildcards: entry(wildcards).protocols[wildcards.method],
+        takes(
+            stage=method_stage("fit.fit"),
+            method="{method}",
+            seed=setting("seed"),
+            settings=settings_of("{method}"),
+            protocols=lambda wildcards: entry(wildcards).protocols[wildcards.method],
+        ),
     run:
         run_stage(input, output, params, threads, log)
 
@@ -84,11 +90,13 @@ rule fit_baseline:
         mem_mb=memory_for_table,
         runtime=time_for(10),
     params:
-        stage=method_stage("fit.fit"),
-        method="{method}",
-        seed=setting("seed"),
-        settings=settings_of("{method}"),
-        protocols=lambda wildcards: entry(wildcards).protocols[wildcards.method],
+        takes(
+            stage=method_stage("fit.fit"),
+            method="{method}",
+            seed=setting("seed"),
+            settings=settings_of("{method}"),
+            protocols=lambda wildcards: entry(wildcards).protocols[wildcards.method],
+        ),
     run:
         run_stage(input, output, params, threads, log)
 
@@ -107,10 +115,12 @@ rule partition_sizes:
         mem_mb=memory_for_table,
         runtime=time_for(1),
     params:
-        stage=method_stage("fit_transform.partition_sizes"),
-        method="{method}",
-        seed=setting("seed"),
-        sizes=setting("partition_sizes"),
+        takes(
+            stage=method_stage("fit_transform.partition_sizes"),
+            method="{method}",
+            seed=setting("seed"),
+            sizes=setting("partition_sizes"),
+        ),
     run:
         run_stage(input, output, params, threads, log)
 
@@ -129,7 +139,9 @@ rule evaluate:
         mem_mb=memory_for_table,
         runtime=time_for(1),
     params:
-        stage=stage("evaluate.evaluate"),
+        takes(
+            stage=stage("evaluate.evaluate"),
+        ),
     run:
         run_stage(input, output, params, threads, log)
 
@@ -147,9 +159,11 @@ rule leaks:
         mem_mb=memory_for_table,
         runtime=time_for(10),
     params:
-        stage=stage("leaks.leaks"),
-        seed=setting("seed"),
-        settings=settings_of("forest"),
+        takes(
+            stage=stage("leaks.leaks"),
+            seed=setting("seed"),
+            settings=settings_of("forest"),
+        ),
     run:
         run_stage(input, output, params, threads, log)
 
@@ -169,10 +183,12 @@ rule final_model:
         mem_mb=memory_for_table,
         runtime=time_for(10),
     params:
-        stage=stage("final_model.final_model", "f1_boost"),
-        seed=setting("seed"),
-        settings=settings_of("f1_boost"),
-        options=table_options,
-        folder="{dataset}",
+        takes(
+            stage=stage("final_model.final_model", "f1_boost"),
+            seed=setting("seed"),
+            settings=settings_of("f1_boost"),
+            options=table_options,
+            folder="{dataset}",
+        ),
     run:
         run_stage(input, output, params, threads, log)

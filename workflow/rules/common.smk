@@ -1,14 +1,14 @@
 import sys
+from contextlib import suppress
 from operator import attrgetter
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 from fuzzysift.errors import Refusal
 from fuzzysift.evaluation.names import CLASSIFIERS, OWN_CLASSIFIERS, follows_paper
 from fuzzysift.settings import check_config
 from fuzzysift.stages.launch import launch
+from fuzzysift.stages.leftovers import remove_leftovers
 from fuzzysift.stages.plan import method_settings, plan_entries, stage
-from fuzzysift.stages.publish import is_published
 from fuzzysift.stages.resources import GRID_MB, memory_mb, minutes, thread_count
 
 DATA = "data/{target}/{dataset}"
@@ -27,15 +27,14 @@ def stop(message):
 
 try:
     CONFIG = check_config(config)
-    ENTRIES = plan_entries(CONFIG, Path(workflow.workdir_init))
+    ENTRIES = plan_entries(CONFIG)
 except Refusal as refusal:
     stop(refusal)
 
-# A report that was deleted, damaged or replaced by the other target's is published again.
 if workflow.is_main_process:
-    for target in ENTRIES:
-        if not is_published(target):
-            Path(f"data/{target}/published.parquet").unlink(missing_ok=True)
+    # A run that is under way has tidied up already, and `onstart` will stop this one.
+    with suppress(Timeout), RUN_LOCK:
+        remove_leftovers(ENTRIES)
 
 
 wildcard_constraints:
@@ -65,6 +64,15 @@ def run_stage(*job):
     except Refusal as refusal:
         FAILURES.append(str(refusal))
         raise WorkflowError(str(refusal)) from None
+
+
+def takes(**values):
+    """A job's params as one dict. Snakemake compares separate ones as a set, without their names,
+    and would miss `repeats` changing to the value of `folds`."""
+    return lambda wildcards: {
+        name: value(wildcards) if callable(value) else value.format(**wildcards)
+        for name, value in values.items()
+    }
 
 
 def entry(wildcards):

@@ -9,7 +9,9 @@ rule compile_kernels:
         mem_mb=memory_mb(0),
         runtime=minutes(0, 1),
     params:
-        stage="kernels.compile_kernels",
-        estimator="{estimator}",
+        takes(
+            stage="kernels.compile_kernels",
+            estimator="{estimator}",
+        ),
     run:
         run_stage(input, output, params, threads, log)

@@ -12,10 +12,12 @@ rule section:
         mem_mb=memory_for_table,
         runtime=time_for(1),
     params:
-        stage=stage("section.section"),
-        folder="{dataset}",
-        options=table_options,
-        study=lambda wildcards: entry(wildcards).study.model_dump(),
+        takes(
+            stage=stage("section.section"),
+            folder="{dataset}",
+            options=table_options,
+            study=lambda wildcards: entry(wildcards).study.model_dump(),
+        ),
     run:
         run_stage(input, output, params, threads, log)
 
@@ -29,8 +31,10 @@ rule report:
     log:
         "data/logs/default/report.log",
     params:
-        stage=stage("summary.report"),
-        names=dataset_names("default"),
+        takes(
+            stage=stage("summary.report"),
+            names=dataset_names("default"),
+        ),
     run:
         run_stage(input, output, params, threads, log)
 
@@ -44,7 +48,9 @@ rule paper_report:
     log:
         "data/logs/paper/report.log",
     params:
-        stage=stage("paper.report"),
-        names=dataset_names("paper"),
+        takes(
+            stage=stage("paper.report"),
+            names=dataset_names("paper"),
+        ),
     run:
         run_stage(input, output, params, threads, log)

@@ -11,8 +11,10 @@ rule discretize:
         mem_mb=memory_for_table,
         runtime=time_for(1),
     params:
-        stage=stage("chain.discretize"),
-        selector="{selector}",
+        takes(
+            stage=stage("chain.discretize"),
+            selector="{selector}",
+        ),
     run:
         run_stage(input, output, params, threads, log)
 
@@ -30,8 +32,10 @@ rule fuzzify:
         mem_mb=memory_for_table,
         runtime=time_for(1),
     params:
-        stage=stage("chain.fuzzify"),
-        selector="{selector}",
+        takes(
+            stage=stage("chain.fuzzify"),
+            selector="{selector}",
+        ),
     run:
         run_stage(input, output, params, threads, log)
 
@@ -52,10 +56,12 @@ rule boruta:
         mem_mb=memory_for_table,
         runtime=time_for(10),
     params:
-        stage=stage("chain.boruta"),
-        selector="{selector}",
-        seeds=chain_seeds,
-        settings=settings_of("{selector}"),
+        takes(
+            stage=stage("chain.boruta"),
+            selector="{selector}",
+            seeds=chain_seeds,
+            settings=settings_of("{selector}"),
+        ),
     run:
         run_stage(input, output, params, threads, log)
 
@@ -76,10 +82,12 @@ rule binarize:
         mem_mb=memory_for_table,
         runtime=time_for(10),
     params:
-        stage=stage("chain.binarize"),
-        selector="{selector}",
-        seeds=chain_seeds,
-        settings=settings_of("{selector}"),
+        takes(
+            stage=stage("chain.binarize"),
+            selector="{selector}",
+            seeds=chain_seeds,
+            settings=settings_of("{selector}"),
+        ),
     run:
         run_stage(input, output, params, threads, log)
 
@@ -99,9 +107,11 @@ rule sweep:
         mem_mb=memory_for_table,
         runtime=time_for(10),
     params:
-        stage=stage("sweep.published"),
-        eps=setting("eps"),
-        combinations=setting("published.combinations"),
+        takes(
+            stage=stage("sweep.published"),
+            eps=setting("eps"),
+            combinations=setting("published.combinations"),
+        ),
     run:
         run_stage(input, output, params, threads, log)
 
@@ -122,12 +132,14 @@ rule sweep_in_folds:
         mem_mb=memory_for_table,
         runtime=time_for(30),
     params:
-        stage=stage("sweep.in_folds"),
-        selector="{selector}",
-        seed=setting("seed"),
-        settings=settings_of("{selector}"),
-        eps=setting("eps"),
-        combinations=published_only("published.combinations", []),
+        takes(
+            stage=stage("sweep.in_folds"),
+            selector="{selector}",
+            seed=setting("seed"),
+            settings=settings_of("{selector}"),
+            eps=setting("eps"),
+            combinations=published_only("published.combinations", []),
+        ),
     run:
         run_stage(input, output, params, threads, log)
 
@@ -146,8 +158,10 @@ rule borutapy:
         mem_mb=memory_for_table,
         runtime=time_for(30),
     params:
-        stage=stage("sweep.borutapy"),
-        seed=setting("seed"),
-        settings=settings_of("borutapy"),
+        takes(
+            stage=stage("sweep.borutapy"),
+            seed=setting("seed"),
+            settings=settings_of("borutapy"),
+        ),
     run:
         run_stage(input, output, params, threads, log)

@@ -6,8 +6,10 @@ rule download:
         "data/logs/download/{dataset}.log",
     priority: 100
     params:
-        stage=stage("download.download"),
-        name="{dataset}",
+        takes(
+            stage=stage("download.download"),
+            name="{dataset}",
+        ),
     run:
         run_stage(input, output, params, threads, log)
 
@@ -24,11 +26,13 @@ rule clean:
         mem_mb=memory_for_table,
         runtime=time_for(1),
     params:
-        stage=stage("clean.clean"),
-        name=lambda wildcards: entry(wildcards).name,
-        content=lambda wildcards: entry(wildcards).content,
-        options=table_options,
-        folds=setting("folds"),
+        takes(
+            stage=stage("clean.clean"),
+            name=lambda wildcards: entry(wildcards).name,
+            content=lambda wildcards: entry(wildcards).content,
+            options=table_options,
+            folds=setting("folds"),
+        ),
     run:
         run_stage(input, output, params, threads, log)
 
@@ -45,10 +49,12 @@ rule split:
         mem_mb=memory_for_table,
         runtime=time_for(1),
     params:
-        stage=stage("split.split"),
-        seed=setting("seed"),
-        folds=setting("folds"),
-        repeats=setting("repeats"),
-        published_seeds=published_seeds,
+        takes(
+            stage=stage("split.split"),
+            seed=setting("seed"),
+            folds=setting("folds"),
+            repeats=setting("repeats"),
+            published_seeds=published_seeds,
+        ),
     run:
         run_stage(input, output, params, threads, log)

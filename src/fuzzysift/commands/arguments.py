@@ -1,5 +1,6 @@
 """Sorting the arguments of `fuzzysift run` into tables and flags for Snakemake."""
 
+from glob import glob
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,8 +30,8 @@ def sort_arguments(words: list[str]) -> Arguments:
                 found.flags.append(word)
         elif word in TARGETS and (not flag or flag.startswith("--configfile")):
             found.flags.insert(0, word)
-        elif not flag or (word.lower().endswith(TABLE_SUFFIXES) and Path(word).is_file()):
-            found.tables.append(word)
+        elif not flag or (word.lower().endswith(TABLE_SUFFIXES) and _files(word)):
+            found.tables.extend(_files(word) or [word])
         elif flag.startswith("--configfile"):
             found.configfiles.append(str(Path(word).absolute()))
         elif (flag, word) == ("--profile", "slurm"):
@@ -44,6 +45,12 @@ def sort_arguments(words: list[str]) -> Arguments:
 def profile_flags(name: str) -> list[str]:
     """By its full path, since Snakemake would prefer a folder of that name in the user's own."""
     return ["--workflow-profile", str(bundle() / "workflow" / "profiles" / name)]
+
+
+def _files(word: str) -> list[str]:
+    """The file of that name, or else those that it matches as a glob."""
+    path = Path(word).expanduser()
+    return [word] if path.is_file() else sorted(glob(str(path), recursive=True))  # noqa: PTH207
 
 
 def _split_at_equals(words: list[str]) -> list[str]:

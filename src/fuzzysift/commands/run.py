@@ -21,7 +21,7 @@ from fuzzysift.bundle_path import bundle
 from fuzzysift.commands.arguments import Arguments, configured_folds, profile_flags, sort_arguments
 from fuzzysift.errors import DISK_FULL, Refusal
 from fuzzysift.files import atomic
-from fuzzysift.stages.publish import OTHERS_PUBLISHED
+from fuzzysift.stages.publish import OTHERS_PUBLISHED, published_files
 from fuzzysift.tables.options import NO_TARGET, TableOptions
 
 MARKER = ".fuzzysift"
@@ -50,6 +50,8 @@ def run(words: list[str], given: Mapping[str, Any], out: Path, folds: int | None
     }
     _check_tables(tables, folds or configured_folds(arguments))
     config: dict[str, Any] = {"folds": folds} if folds else {}
+    if arguments.configfiles:
+        config["base"] = str(Path.cwd())  # Snakemake works in `out`.
     if tables:
         config["datasets"] = []
         config["tables"] = {n: t.model_dump(exclude_defaults=True) for n, t in tables.items()}
@@ -146,10 +148,11 @@ def follow(command: list[str], log: Path) -> Outcome:
                     if not console.is_terminal and 10 * done // jobs > tenths:
                         tenths = 10 * done // jobs
                         print(f"{done} of {jobs} jobs done", file=sys.stderr)
-        except BaseException:
+        except BaseException as cause:
             process.send_signal(signal.SIGINT)
             process.communicate()
-            print(f"{PREFIX}Stopped. The same command goes on from here.", file=sys.stderr)
+            if isinstance(cause, KeyboardInterrupt):
+                print(f"{PREFIX}Stopped. The same command goes on from here.", file=sys.stderr)
             raise
         finally:
             signal.signal(signal.SIGTERM, handler)
@@ -162,7 +165,8 @@ def show(outcome: Outcome, out: Path, log: Path) -> None:
     if outcome.built and (reports / "findings.txt").is_file():
         print((reports / "findings.txt").read_text(encoding="utf-8").rstrip(), end="\n\n")
         print(f"Report: {reports / 'report.html'}\nTables: {reports / 'tables'}")
-        models = sorted((reports / "models").glob("*.fzs"))
+        # The folder may also hold the models of earlier runs.
+        models = [reports / name for name in published_files(out) if name.startswith("models/")]
         if models:
             print(f"Model:  {models[0]}" if len(models) == 1 else f"Models: {reports / 'models'}")
     elif not outcome.status:

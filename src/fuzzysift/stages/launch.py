@@ -40,8 +40,8 @@ class Job(NamedTuple):
 
 
 def launch(input: Any, output: Any, params: Any, threads: int, log: Any) -> None:
-    """Run the stage that `params.stage` names. A failure becomes a one-line `Refusal`."""
-    job = Job(_paths(input), _paths(output), dict(params.items()), threads, str(log))
+    """Run the stage that the params name. A failure becomes a one-line `Refusal`."""
+    job = Job(_paths(input), _paths(output), params[0], threads, str(log))
     context = multiprocessing.get_context("forkserver")
     with _processes:
         os.environ.update(dict.fromkeys(SINGLE_THREADED, "1"))

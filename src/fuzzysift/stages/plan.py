@@ -67,12 +67,12 @@ class Entry:
         return size // BYTES_PER_CELL.get(path.suffix.lower(), BYTES_PER_PACKED_CELL)
 
 
-def plan_entries(config: Config, base: Path) -> dict[str, dict[str, Entry]]:
-    """Each target's datasets by folder name. Tables' paths are relative to `base`."""
+def plan_entries(config: Config) -> dict[str, dict[str, Entry]]:
+    """Each target's datasets by folder name."""
     default = {name: Entry(name, config.study(name)) for name in config.datasets}
     for key, options in config.tables.items():
         study = config.study(key)
-        for name, path in _matches(key, base, str(options.path)).items():
+        for name, path in _matches(key, Path(config.base), str(options.path)).items():
             # Relative, so that a folder can move without rerunning.
             table = options.model_copy(update={"path": os.path.relpath(path.resolve())})
             if folder_name(name) in default:

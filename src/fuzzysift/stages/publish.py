@@ -7,7 +7,7 @@ last good report must survive a failed run. A ledger records what was published 
 import hashlib
 import json
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ OTHERS_PUBLISHED = "The other tables are in the report."
 
 def publish(target: str, files: Mapping[str, bytes]) -> None:
     """Replace the last run's files, once all the new ones are safely on disk."""
-    earlier = _ledger().get("files", {})
+    earlier = published_files()
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     with ExitStack() as pending:
         ledger = pending.enter_context(atomic(LEDGER))  # Entered first, so replaced last.
@@ -32,6 +32,13 @@ def publish(target: str, files: Mapping[str, bytes]) -> None:
     for name, digest in earlier.items():
         if name not in files and not name.startswith(spared) and _digest(name) == digest:
             (REPORTS / name).unlink()
+            with suppress(OSError):  # Other files are left in it.
+                (REPORTS / name).parent.rmdir()
+
+
+def published_files(workdir: Path = Path()) -> dict[str, str]:
+    """The last run's files under `reports/`, with their hashes."""
+    return _ledger(workdir).get("files", {})
 
 
 def is_published(target: str) -> bool:
@@ -42,9 +49,9 @@ def is_published(target: str) -> bool:
     )
 
 
-def _ledger() -> dict[str, Any]:
+def _ledger(workdir: Path = Path()) -> dict[str, Any]:
     try:
-        return json.loads(LEDGER.read_bytes())
+        return json.loads((workdir / LEDGER).read_bytes())
     except (OSError, ValueError):
         return {}
 

@@ -1,5 +1,6 @@
 """The classifier of Cardone and Di Martino (2023): PCA, then one F¹-transform."""
 
+import warnings
 from typing import Any, ClassVar, Self
 
 import pandas as pd
@@ -74,6 +75,12 @@ class F1TransformClassifier(GridClassifier):
                     "Pass every label as `classes` in the first call to partial_fit."
                 )
             labels = positions[labels]
+            if first and len(found) < len(self.classes_):
+                warnings.warn(
+                    "The first batch lacks some classes, yet it fixes the components and the "
+                    "grid. Start with a larger batch, drawn at random.",
+                    stacklevel=2,
+                )
         if first:
             return self._fit_coded(matrix, labels, None)
         self.model_.add(self._points(matrix)[:, : self.n_components_], labels)

@@ -6,3 +6,7 @@ force-use-threads: true
 # The workflow holds a lock that a killed run cannot leave behind, and writes atomically.
 nolock: true
 rerun-incomplete: true
+# All but the source cache, which would need a home folder that can be written to.
+shared-fs-usage:
+  [persistence, input-output, software-deployment, software-deployment-cache, sources,
+   storage-local-copies]
