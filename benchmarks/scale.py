@@ -2,9 +2,7 @@
 its classes, and the two large shapes. Sizes read rows × columns, classes. An estimator is fitted
 once, on one thread and in a process of its own. The stages are the jobs of a default run on one
 core, so a fit there covers all folds: ten on the smaller tables, five on the widest, one on the
-tallest. Kernels are
-cached. Memory includes the libraries and the table.
-The other core may be busy.
+tallest. Kernels are cached. Memory includes the libraries and the table.
 """
 
 from concurrent.futures import ProcessPoolExecutor

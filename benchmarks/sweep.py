@@ -1,7 +1,6 @@
 """One invocation on one core, with cached kernels, over a glob that matches 100 synthetic tables
 of 100 × 6. Each gets the whole selection and its report, and three classifiers on one repeat of
 the folds. Then a 101st table is added.
-The other core may be busy.
 """
 
 import re
