@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
 
 from fuzzysift.errors import Refusal
-from fuzzysift.evaluation.names import CLASSIFIERS
+from fuzzysift.evaluation.names import CLASSIFIERS, MODEL
 from fuzzysift.method_settings import Closed, Count, MethodSettings
 from fuzzysift.tables.options import TableOptions
 from fuzzysift.tables.sources import DATASETS
@@ -55,8 +55,8 @@ class Study(Closed):
 
     @model_validator(mode="after")
     def _has_the_model(self) -> Self:
-        if "f1_boost" not in self.classifiers:
-            raise ValueError("classifiers must include f1_boost, which the report is about")
+        if MODEL not in self.classifiers:
+            raise ValueError(f"classifiers must include {MODEL}, which the report is about")
         return self
 
 

@@ -3,6 +3,8 @@
 LEAK_FREE = "leak-free"
 PUBLISHED = "published"
 PRINTED = "printed"
+# The classifier that reports lead with, and that is saved.
+MODEL = "f1_boost"
 
 # The library's own classifiers: the public class, and the constructor that gives the variant.
 OWN_CLASSIFIERS = {

@@ -2,15 +2,13 @@
 
 import pandas as pd
 
-from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED, TITLES
+from fuzzysift.evaluation.names import LEAK_FREE, MODEL, PUBLISHED, TITLES
 from fuzzysift.evaluation.scoring import fold_difference
 from fuzzysift.evaluation.statistics import Interval
 from fuzzysift.report import classifier_figures as draw
 from fuzzysift.report import wording
 from fuzzysift.report.document import Block, Figure, Figures, Heading, Table
 from fuzzysift.report.results import Results, pick
-
-MODEL = "f1_boost"
 
 
 def _lead_over(results: Results, rival: str) -> Interval:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fuzzysift.evaluation.comparison import Comparison
-from fuzzysift.evaluation.names import LEAK_FREE, OWN_CLASSIFIERS, PUBLISHED, TITLES
+from fuzzysift.evaluation.names import LEAK_FREE, MODEL, OWN_CLASSIFIERS, PUBLISHED, TITLES
 from fuzzysift.evaluation.statistics import friedman
 from fuzzysift.evaluation.subsets import CHOSEN
 from fuzzysift.report import overview_figures as draw
@@ -12,8 +12,6 @@ from fuzzysift.report import wording
 from fuzzysift.report.document import Block, Figure, Figures, Heading, Table, Text
 from fuzzysift.report.results import pick
 from fuzzysift.report.run import Run
-
-MODEL = "f1_boost"
 
 
 def once_each(run: Run, frame: pd.DataFrame, left_out: str = "spectf349") -> pd.DataFrame:
@@ -104,7 +102,10 @@ def dataset_table(run: Run) -> Table:
                 "Which": TITLES[str(others.idxmax())] if len(others) else "",
             }
         )
-    return Table("overview", "Leak-free test accuracy per dataset.", pd.DataFrame(rows), len(rows))
+    caption = "Leak-free test accuracy per dataset."
+    if len(once_each(run, run.metrics)) < len(run.metrics):
+        caption += " SPECTF's two versions count as one dataset in averages and ranks."
+    return Table("overview", caption, pd.DataFrame(rows), len(rows))
 
 
 def comparison_blocks(run: Run) -> list[Block]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fuzzysift.evaluation.metrics import confusion
-from fuzzysift.evaluation.names import LEAK_FREE, TITLES
+from fuzzysift.evaluation.names import LEAK_FREE, MODEL, TITLES
 from fuzzysift.evaluation.scoring import probabilities_of
 from fuzzysift.report import classifier_figures as draw
 from fuzzysift.report import wording
@@ -19,7 +19,7 @@ FEWEST_FOR_A_CURVE = 5
 
 def prediction_blocks(results: Results) -> list[Block]:
     """From the first repeat, in which each row is tested once."""
-    if pick(results.metrics, method="f1_boost")["failure"].any():
+    if pick(results.metrics, method=MODEL)["failure"].any():
         return []
     tested = pick(results.predictions, phase="test", split=list(range(results.study.folds)))
     tested = tested.sort_values("row")
@@ -81,7 +81,7 @@ def methods_blocks(results: Results) -> list[Block]:
         if facts["group"]
         else "Duplicate rows"
     )
-    rivals = [TITLES[method] for method in metrics["method"] if method != "f1_boost"]
+    rivals = [TITLES[method] for method in metrics["method"] if method != MODEL]
     sentences = [
         f"We analysed {len(results.rows):,} rows and "
         f"{wording.count(results.features.shape[1], 'feature')} with fuzzysift "

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from fuzzysift.evaluation.names import LEAK_FREE, PRINTED, PUBLISHED
+from fuzzysift.evaluation.names import LEAK_FREE, MODEL, PRINTED, PUBLISHED
 from fuzzysift.report import overview_figures as draw
 from fuzzysift.report.claims import LEAKY, NOT_REPRODUCED, REPRODUCED, RULE, all_claims
 from fuzzysift.report.document import (
@@ -84,7 +84,7 @@ def _tally(claims: pd.DataFrame) -> str:
 
 def _main_figure(rerun: Rerun, numbers: pd.DataFrame) -> Figure:
     tested = pick(numbers, table="8", method="f1_paper", phase="test").set_index("dataset")
-    boosted = pick(rerun.run.metrics, method="f1_boost", protocol=LEAK_FREE).set_index("dataset")
+    boosted = pick(rerun.run.metrics, method=MODEL, protocol=LEAK_FREE).set_index("dataset")
     table = tested[[PRINTED, PUBLISHED, LEAK_FREE]].rename(columns=str.capitalize)
     table["F¹ boosting, leak-free"] = boosted["accuracy"]
     caption = (

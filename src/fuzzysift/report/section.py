@@ -13,7 +13,6 @@ from fuzzysift.report.results import Results
 
 
 def findings(results: Results) -> list[str]:
-
     return [*range_findings(results), *performance_findings(results)]
 
 

@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from fuzzysift.evaluation.methods import build
+from fuzzysift.evaluation.names import MODEL
 from fuzzysift.model import save_model
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.dataset import Dataset
@@ -17,7 +18,7 @@ CURVES, SURFACES, RULES = 3, 1, 8
 
 def final_model(job: Job) -> None:
     data, options = Dataset(job), job.params["options"]
-    model = build("f1_boost", job.params["seed"], job.threads, **job.params["settings"])
+    model = build(MODEL, job.params["seed"], job.threads, **job.params["settings"])
     model.fit(data.features, data.labels, groups=data.units())
     files = {}
     if options:
