@@ -11,9 +11,9 @@ from joblib import Memory
 from threadpoolctl import threadpool_limits
 
 from benchmarks.boost_tables import PAPERS, load
-from fuzzysift.columns import code_levels, find_levels
+from fuzzysift.core.columns import code_levels, find_levels
+from fuzzysift.core.design import assign_folds, duplicate_sets
 from fuzzysift.evaluation import methods
-from fuzzysift.folds import assign_folds, duplicate_sets
 
 FORESTS = ["forest", "hist_gradient_boosting"]
 PEERS = ["svm", *FORESTS, "ann", "mfc", "logistic", "ebm"]

@@ -29,7 +29,7 @@ from sklearn.ensemble import RandomForestClassifier
 from benchmarks.selection_cases import spectra
 from benchmarks.timing import seconds
 from fuzzysift import FuzzyFeatureSelector, TriangularFuzzifier
-from fuzzysift.columns import NumericEncoder
+from fuzzysift.core.columns import NumericEncoder
 from fuzzysift.evaluation.methods import plain_boruta
 from fuzzysift.tables.catalogue import load
 

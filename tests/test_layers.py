@@ -4,13 +4,19 @@ from scenarios import ROOT
 
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    {"errors", "files", "compiled", "columns", "folds", "partition", "bundle_path"},
-    {"transform", "selection", "tree"},
+    {"core", "bundle_path"},
+    {"tree"},
+    {"selection"},
+    {"boost"},
+    {"rules"},
+    {"transform"},
     {"tables", "model", "method_settings"},
     {"evaluation"},
     {"settings"},
     {"report"},
+    {"papers"},
     {"stages"},
+    {"runtime"},
     {"commands", "cli"},
 ]
 DEPTH = {name: depth for depth, layer in enumerate(LAYERS) for name in layer}

@@ -6,7 +6,7 @@ import sys
 PAST_THE_LIMITS = """
 import numpy as np, fuzzysift
 from pathlib import Path
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.tables.options import TableOptions
 from fuzzysift.tables.user import read_table
 

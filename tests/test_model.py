@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from fuzzysift import F1BoostClassifier, load_model, save_model
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.tables.options import TableOptions
 from fuzzysift.tables.spectra import Preprocessing
 

@@ -4,7 +4,7 @@ import pytest
 import yaml
 from scenarios import ROOT
 
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.settings import Config, check_config
 from fuzzysift.stages.plan import folder_name
 

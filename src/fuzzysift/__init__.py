@@ -8,7 +8,7 @@ HOMES = {
     "C50Classifier": "tree.classifier",
     "DiscernibilityDiscretizer": "selection.discretizer",
     "ElbowPCA": "transform.pca",
-    "F1BoostClassifier": "transform.boost.classifier",
+    "F1BoostClassifier": "boost.classifier",
     "F1TransformClassifier": "transform.classifier",
     "FuzzyFeatureSelector": "selection.features",
     "FuzzyObjectSelector": "selection.objects",

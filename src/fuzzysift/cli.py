@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import typer
 from pydantic import BaseModel, ValidationError
 
-from fuzzysift.errors import DISK_FULL, Refusal, disk_is_full
+from fuzzysift.core.errors import DISK_FULL, Refusal, disk_is_full
 from fuzzysift.tables.options import NO_TARGET, FileOptions, TableOptions
 
 Command = Callable[..., None]

@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 
 import fuzzysift
-from fuzzysift.columns import as_matrix, column_names
-from fuzzysift.errors import Refusal
-from fuzzysift.files import atomic
-from fuzzysift.folds import duplicate_sets, is_coarse
+from fuzzysift.core.columns import as_matrix, column_names
+from fuzzysift.core.design import duplicate_sets, is_coarse
+from fuzzysift.core.errors import Refusal
+from fuzzysift.core.files import atomic
 from fuzzysift.tables.names import level_key, listing, match, tidy
 from fuzzysift.tables.options import TableOptions
 from fuzzysift.tables.spectra import Preprocessing

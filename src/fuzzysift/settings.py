@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
 
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.evaluation.names import CLASSIFIERS, MODEL
 from fuzzysift.method_settings import Closed, Count, MethodSettings
 from fuzzysift.tables.options import TableOptions

@@ -6,7 +6,8 @@ from sklearn import metrics
 from sklearn.svm import SVC
 
 from fuzzysift import FuzzyFeatureSelector
-from fuzzysift.errors import Refusal
+from fuzzysift.core.design import find_units
+from fuzzysift.core.errors import Refusal
 from fuzzysift.evaluation.baselines import CalibratedSVM
 from fuzzysift.evaluation.comparison import Comparison
 from fuzzysift.evaluation.fold_selection import Fold
@@ -17,7 +18,6 @@ from fuzzysift.evaluation.recurrence import recurrence
 from fuzzysift.evaluation.scoring import fold_difference, pool_subsets
 from fuzzysift.evaluation.splits import leak_free_splits, published_splits
 from fuzzysift.evaluation.trials import run_trial
-from fuzzysift.folds import find_units
 
 
 def planted(seed, rows=150):

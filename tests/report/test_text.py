@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from fuzzysift.evaluation.statistics import Interval
+from fuzzysift.papers.claims import LEAKY, NOT_REPRODUCED, REPRODUCED, gains, judge, reaches
 from fuzzysift.report import wording
-from fuzzysift.report.claims import LEAKY, NOT_REPRODUCED, REPRODUCED, gains, judge, reaches
 from fuzzysift.report.export import spreadsheet_safe, to_latex, to_markdown
 
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from fuzzysift import DiscernibilityDiscretizer, TriangularFuzzifier
-from fuzzysift.errors import Refusal
-from fuzzysift.partition import memberships
+from fuzzysift.core.errors import Refusal
+from fuzzysift.core.partition import memberships
 from fuzzysift.tables.catalogue import load
 
 # The paper's Table 1: the supports of V9's variables start and end at these values.

@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import entropy
 from sklearn.metrics import mutual_info_score
 
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.selection import filters
 from fuzzysift.selection.filters import FILTERS, filter_scores, top_features
 

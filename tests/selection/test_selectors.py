@@ -6,7 +6,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 from fuzzysift import FuzzyFeatureSelector, FuzzyObjectSelector, TriangularFuzzifier
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.selection import chain, published
 from fuzzysift.selection.thresholds import select_features, select_objects
 

@@ -4,7 +4,7 @@ import sys
 import pytest
 from sklearn.datasets import load_breast_cancer
 
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.tables import catalogue
 from fuzzysift.tables.download import fetch
 from fuzzysift.tables.sources import DATASETS

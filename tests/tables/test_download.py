@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.tables import download
 from fuzzysift.tables.download import fetch_file
 from fuzzysift.tables.sources import SourceFile

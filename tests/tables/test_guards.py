@@ -3,7 +3,7 @@ import pytest
 from chemotools.datasets import load_coffee
 from sklearn import datasets
 
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 
 PATIENT = np.arange(60) // 3
 RNG = np.random.default_rng

@@ -5,7 +5,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.tables import cells
 
 

@@ -4,7 +4,7 @@ import pytest
 from chemotools.scatter import StandardNormalVariate
 from pydantic import ValidationError
 
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.tables.options import TableOptions
 from fuzzysift.tables.spectra import axis
 

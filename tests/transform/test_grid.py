@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.transform.grid import FuzzyTransform
 
 

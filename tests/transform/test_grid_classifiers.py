@@ -6,7 +6,7 @@ import pytest
 from sklearn.datasets import load_wine, make_moons
 
 from fuzzysift import ElbowPCA, F1TransformClassifier, MFCClassifier
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.tables.catalogue import load
 
 BOTH = pytest.mark.parametrize("kind", [F1TransformClassifier, MFCClassifier])

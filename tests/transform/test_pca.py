@@ -5,7 +5,7 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
 from fuzzysift import ElbowPCA
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.transform.pca import count_components
 
 

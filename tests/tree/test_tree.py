@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import entropy
 
 from fuzzysift import C50Classifier
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.tree.fitting import build
 from fuzzysift.tree.layout import MEMO, Memory, Sorted, Work
 

@@ -95,7 +95,7 @@ def test_new_content_with_an_old_date(project):
 
 
 def test_code_that_a_stage_imports_indirectly(project, edit):
-    edit("transform/boost/classifier.py", "CHANGED = True\n")
+    edit("boost/classifier.py", "CHANGED = True\n")
     refits = {"final_model own", "final_model pima"}
     fits = {"fit_boost own f1_boost", "fit_boost pima f1_boost"}
     assert project.pending() == fits | refits | RESCORED

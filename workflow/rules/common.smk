@@ -3,7 +3,7 @@ from contextlib import suppress
 from operator import attrgetter
 
 from filelock import FileLock, Timeout
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.evaluation.names import CLASSIFIERS, OWN_CLASSIFIERS, follows_paper
 from fuzzysift.settings import check_config
 from fuzzysift.stages.launch import launch

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import yaml
 
 from fuzzysift.bundle_path import bundle
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 
 TARGETS = ("all", "paper")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".xlsx", ".xls", ".ods", ".parquet")

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from fuzzysift.columns import as_matrix
-from fuzzysift.folds import duplicate_sets, find_units
+from fuzzysift.core.columns import as_matrix
+from fuzzysift.core.design import duplicate_sets, find_units
 from fuzzysift.tables.labelled import LabelledTable
 from fuzzysift.tables.names import listing
 from fuzzysift.tables.options import TableOptions

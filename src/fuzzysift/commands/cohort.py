@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
+from fuzzysift.core.design import find_units
 from fuzzysift.evaluation.metrics import confusion, label_scores, log_loss
 from fuzzysift.evaluation.statistics import proportion_interval
-from fuzzysift.folds import find_units
 from fuzzysift.model import Model
 from fuzzysift.tables.names import listing
 

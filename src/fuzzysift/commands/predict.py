@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from fuzzysift.commands.cohort import score_cohort
-from fuzzysift.errors import Refusal
-from fuzzysift.files import atomic
+from fuzzysift.core.errors import Refusal
+from fuzzysift.core.files import atomic
 from fuzzysift.model import Model, load_model
 from fuzzysift.report.export import to_csv
 from fuzzysift.tables.cells import as_text

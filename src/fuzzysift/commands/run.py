@@ -19,8 +19,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 
 from fuzzysift.bundle_path import bundle
 from fuzzysift.commands.arguments import Arguments, configured_folds, profile_flags, sort_arguments
-from fuzzysift.errors import DISK_FULL, Refusal
-from fuzzysift.files import atomic
+from fuzzysift.core.errors import DISK_FULL, Refusal
+from fuzzysift.core.files import atomic
 from fuzzysift.stages.publish import OTHERS_PUBLISHED, published_files
 from fuzzysift.tables.options import NO_TARGET, TableOptions
 

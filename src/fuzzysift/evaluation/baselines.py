@@ -9,7 +9,7 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
 
-from fuzzysift.folds import assign_folds, independent_units
+from fuzzysift.core.design import assign_folds, independent_units
 
 # Past this, one matrix product gives the same kernel far sooner than libsvm's own loop.
 COLUMNS_FOR_BLAS = 2_000

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fuzzysift.columns import NumericEncoder
+from fuzzysift.core.columns import NumericEncoder
+from fuzzysift.core.design import assign_folds
 from fuzzysift.evaluation.methods import fit_with_groups, plain_boruta
 from fuzzysift.evaluation.metrics import confusion, label_scores
 from fuzzysift.evaluation.splits import Split
@@ -18,7 +19,6 @@ from fuzzysift.evaluation.subsets import (
     whole_table,
 )
 from fuzzysift.evaluation.trials import thinned
-from fuzzysift.folds import assign_folds
 from fuzzysift.transform.classifier import F1TransformClassifier
 from fuzzysift.tree.classifier import C50Classifier
 

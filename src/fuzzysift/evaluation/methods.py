@@ -17,7 +17,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
 import fuzzysift
-from fuzzysift.columns import Filling, TableEstimator
+from fuzzysift.core.columns import Filling, TableEstimator
 from fuzzysift.evaluation.baselines import PLSDA, CalibratedSVM
 from fuzzysift.evaluation.names import OWN_CLASSIFIERS
 from fuzzysift.method_settings import MethodSettings

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fuzzysift.columns import as_matrix
-from fuzzysift.errors import Refusal
+from fuzzysift.core.columns import as_matrix
+from fuzzysift.core.design import assign_folds, duplicate_sets
+from fuzzysift.core.errors import Refusal
 from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED
-from fuzzysift.folds import assign_folds, duplicate_sets
 
 PUBLISHED_TEST_SHARE = 0.2
 # Test sets this large already give narrow intervals, and more fits would only cost time.

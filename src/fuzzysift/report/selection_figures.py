@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from fuzzysift.partition import memberships as triangular
+from fuzzysift.core.partition import memberships as triangular
 from fuzzysift.report.canvas import (
     BLACK,
     BLUE,

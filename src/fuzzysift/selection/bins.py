@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzysift.columns import Levels
+from fuzzysift.core.columns import Levels
 
 MOST_BINS = 128
 

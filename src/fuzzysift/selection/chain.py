@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.selection.matched import judge_matched, matched_ranges
 from fuzzysift.selection.published import judge_as_published, published_ranges
 from fuzzysift.selection.ranges import mark

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzysift.compiled import kernel, thread_map
+from fuzzysift.core.compiled import kernel, thread_map
 from fuzzysift.selection.bins import Bins
 from fuzzysift.selection.contrast import SECOND_CUT_PENALTY, contrast, scan_intervals, scan_sets
 from fuzzysift.selection.relabelling import Relabelling

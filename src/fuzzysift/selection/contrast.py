@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fuzzysift.compiled import kernel
+from fuzzysift.core.compiled import kernel
 from fuzzysift.selection.primitives import inner_kernel
 
 # A range with two cuts is picked from more rivals than a range that runs to an end.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fuzzysift.compiled import kernel
+from fuzzysift.core.compiled import kernel
 from fuzzysift.selection.bins import midpoints
 
 

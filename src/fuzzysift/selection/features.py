@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fuzzysift.columns import with_text_names
+from fuzzysift.core.columns import with_text_names
 from fuzzysift.selection.base import RangeSelector
 from fuzzysift.selection.thresholds import select_features
 

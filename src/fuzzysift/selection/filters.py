@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from fuzzysift.columns import Filling, TableEstimator, column_names
-from fuzzysift.errors import Refusal
+from fuzzysift.core.columns import Filling, TableEstimator, column_names
+from fuzzysift.core.errors import Refusal
 
 FILTERS = ("information_gain", "gain_ratio", "gini", "fcbf")
 BLOCK_CELLS = 2**19  # Columns are handled in blocks of about this size, to bound memory.

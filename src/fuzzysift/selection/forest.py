@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from joblib import effective_n_jobs
 
-from fuzzysift.compiled import kernel, thread_map
+from fuzzysift.core.compiled import kernel, thread_map
 from fuzzysift.selection.primitives import borrowing_kernel, draw, inner_kernel
 from fuzzysift.selection.tree import LEAF, STEPS, Scratch, Training, Tree, allocate, grow
 

@@ -6,7 +6,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from fuzzysift.compiled import kernel
+from fuzzysift.core.compiled import kernel
 
 # For kernels that allocate nothing. Without reference counts, passing tuples of arrays is free.
 borrowing_kernel = kernel(_nrt=False, no_cfunc_wrapper=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr
 
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.selection.chance import measure_chance
 from fuzzysift.selection.forest import permutation_importance, to_steps
 from fuzzysift.selection.ranges import describe, merge_supports

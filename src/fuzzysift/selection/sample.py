@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from fuzzysift.columns import Levels, TableEstimator, column_names
-from fuzzysift.errors import Refusal
-from fuzzysift.folds import code_groups
+from fuzzysift.core.columns import Levels, TableEstimator, column_names
+from fuzzysift.core.design import code_groups
+from fuzzysift.core.errors import Refusal
 from fuzzysift.selection.bins import Bins, bin_columns
 from fuzzysift.selection.units import Units, find_units
 

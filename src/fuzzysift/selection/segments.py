@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzysift.compiled import kernel
+from fuzzysift.core.compiled import kernel
 from fuzzysift.selection.bins import Bins
 from fuzzysift.selection.contrast import SECOND_CUT_PENALTY, contrast, sort_by_rate
 from fuzzysift.selection.sample import Sample

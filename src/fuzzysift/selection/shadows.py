@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from fuzzysift.compiled import kernel
+from fuzzysift.core.compiled import kernel
 from fuzzysift.selection.bins import Bins
 from fuzzysift.selection.forest import permutation_importance, to_steps
 from fuzzysift.selection.rounds import Rounds, tree_seeds

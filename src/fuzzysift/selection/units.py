@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzysift.folds import duplicate_sets, has_copies, independent_units
+from fuzzysift.core.design import duplicate_sets, has_copies, independent_units
 
 
 class Units(NamedTuple):

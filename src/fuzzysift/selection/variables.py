@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fuzzysift.compiled import kernel
-from fuzzysift.partition import locate
+from fuzzysift.core.compiled import kernel
+from fuzzysift.core.partition import locate
 from fuzzysift.selection.bins import commonest_apart
 from fuzzysift.selection.cuts import discernibility_cuts
 from fuzzysift.selection.sample import Columns, Sample

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fuzzysift.files import atomic
+from fuzzysift.core.files import atomic
 
 FACTS = b"fuzzysift"
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
-from fuzzysift.errors import DISK_FULL, Refusal, disk_is_full
+from fuzzysift.core.errors import DISK_FULL, Refusal, disk_is_full
 from fuzzysift.stages.artifacts import DamagedArtifact, failure_in, write_failure
 from fuzzysift.stages.launch import Job
 from fuzzysift.stages.resources import peak_megabytes

@@ -12,7 +12,7 @@ from importlib import import_module
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 
 # Threads come from the estimators' `n_jobs` alone. BLAS would round differently at each count.
 SINGLE_THREADED = (

@@ -1,8 +1,8 @@
 """Publish the account of both papers."""
 
-from fuzzysift.errors import Refusal
-from fuzzysift.report.paper import paper_files
-from fuzzysift.report.printed import Rerun, Sonar
+from fuzzysift.core.errors import Refusal
+from fuzzysift.papers.account import paper_files
+from fuzzysift.papers.printed import Rerun, Sonar
 from fuzzysift.selection.filters import filter_scores
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.dataset import Dataset

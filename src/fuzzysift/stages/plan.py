@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from fuzzysift import HOMES
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.evaluation.names import LEAK_FREE, OWN_CLASSIFIERS, PUBLISHED
 from fuzzysift.settings import Config, Study
 from fuzzysift.stages.digest import code_digest

@@ -17,7 +17,7 @@ for library in (
     "sklearn.feature_selection",
     "sklearn.neural_network",
     "snakemake.cli",  # Each job imports the script that started the run.
-    "fuzzysift.compiled",
+    "fuzzysift.core.compiled",
     "fuzzysift.stages.execute",
 ):
     import_module(library)

@@ -11,7 +11,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from fuzzysift.files import atomic
+from fuzzysift.core.files import atomic
 
 REPORTS = Path("reports")
 LEDGER = Path("data/published.json")

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from fuzzysift.core.design import find_units
 from fuzzysift.evaluation.recurrence import recurrence
-from fuzzysift.folds import find_units
 from fuzzysift.report import wording
 from fuzzysift.report.document import loose_files, to_html
 from fuzzysift.report.range_section import by_strength

@@ -1,7 +1,7 @@
 """Choose training and test rows."""
 
+from fuzzysift.core.design import find_units
 from fuzzysift.evaluation.splits import leak_free_splits, published_splits
-from fuzzysift.folds import find_units
 from fuzzysift.stages.dataset import Dataset, write_splits
 from fuzzysift.stages.launch import Job
 

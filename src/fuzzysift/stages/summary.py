@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.report.pages import report_files
 from fuzzysift.report.run import Run
 from fuzzysift.stages import artifacts

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
-from fuzzysift.errors import Refusal
-from fuzzysift.files import atomic
+from fuzzysift.core.errors import Refusal
+from fuzzysift.core.files import atomic
 from fuzzysift.tables.sources import SourceFile, lookup
 
 MIRROR = "FUZZYSIFT_MIRROR"

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.tables import identifiers
 from fuzzysift.tables.leaks import count_units, find_leaks
 from fuzzysift.tables.names import listing

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.tables.cells import Cells, as_text, check_bytes, check_size, unreadable
 from fuzzysift.tables.names import key, listing, tidy
 from fuzzysift.tables.options import FileOptions, option

@@ -6,7 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
 _DECIMAL = re.compile(r"(-?\d+)[.,](\d*?)0*")

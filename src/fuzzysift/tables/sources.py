@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 
 
 @dataclass(frozen=True)

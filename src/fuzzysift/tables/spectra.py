@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.tables.options import TableOptions, option
 
 SHORTEST_AXIS = 8

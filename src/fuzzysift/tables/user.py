@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fuzzysift.errors import Refusal
-from fuzzysift.folds import find_units
+from fuzzysift.core.design import find_units
+from fuzzysift.core.errors import Refusal
 from fuzzysift.tables import guards, identifiers
 from fuzzysift.tables.cells import Cells, as_text
 from fuzzysift.tables.labelled import LabelledTable

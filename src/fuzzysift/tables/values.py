@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fuzzysift.errors import Refusal
+from fuzzysift.core.errors import Refusal
 from fuzzysift.tables.cells import Cells, as_text
 from fuzzysift.tables.names import key, level_key, listing, tidy
 from fuzzysift.tables.options import FileOptions, option

@@ -9,11 +9,11 @@ import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state
 
-from fuzzysift.columns import Filling, TableEstimator
-from fuzzysift.compiled import thread_map
-from fuzzysift.errors import Refusal
-from fuzzysift.folds import assign_folds, independent_units
-from fuzzysift.partition import memberships
+from fuzzysift.core.columns import Filling, TableEstimator
+from fuzzysift.core.compiled import thread_map
+from fuzzysift.core.design import assign_folds, independent_units
+from fuzzysift.core.errors import Refusal
+from fuzzysift.core.partition import memberships
 from fuzzysift.transform.grid import MOST_VALUES, MOST_WORK, FuzzyTransform, GridTooLarge
 from fuzzysift.transform.pca import Projection, count_components
 

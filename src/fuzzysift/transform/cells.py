@@ -6,8 +6,8 @@ cells at that box's corners. Bit s of a corner's number says that it is at the u
 
 import numpy as np
 
-from fuzzysift.compiled import kernel
-from fuzzysift.partition import locate, raised_cosine
+from fuzzysift.core.compiled import kernel
+from fuzzysift.core.partition import locate, raised_cosine
 
 
 @kernel

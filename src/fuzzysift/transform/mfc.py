@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from fuzzysift.compiled import thread_map
+from fuzzysift.core.compiled import thread_map
 from fuzzysift.transform.base import GridClassifier, IndexModel, IndicatorModel, Sample
 
 # The published MFC has no PCA, but its cost doubles with each feature.

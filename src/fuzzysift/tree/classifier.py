@@ -8,9 +8,9 @@ from joblib import effective_n_jobs
 from scipy.sparse import csr_array
 from sklearn.base import ClassifierMixin, clone
 
-from fuzzysift.columns import TableEstimator
-from fuzzysift.compiled import thread_map
-from fuzzysift.errors import Refusal
+from fuzzysift.core.columns import TableEstimator
+from fuzzysift.core.compiled import thread_map
+from fuzzysift.core.errors import Refusal
 from fuzzysift.tree.fitting import build, find_leaves
 from fuzzysift.tree.layout import LEAF, MISSING, Memory, Sorted, Work
 

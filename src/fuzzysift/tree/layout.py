@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.special import xlogy
 
-from fuzzysift.compiled import kernel, thread_map
+from fuzzysift.core.compiled import kernel, thread_map
 
 # Counting references to a tuple's arrays at each call would cost more than a small node's work.
 entry_kernel = kernel(_nrt=False, no_cfunc_wrapper=True)

@@ -1,0 +1,37 @@
+"""A fitted model as plain arrays, and its scores."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fuzzysift.boost.inputs import Encoding, encode
+from fuzzysift.boost.terms import BLOCK, Terms, from_blocks, sum_terms
+from fuzzysift.core.compiled import thread_map
+
+BATCH_ROWS = 64 * BLOCK
+
+
+class Rules(NamedTuple):
+    """Cells that may be put into words. A component is the cell's mean score less the table's."""
+
+    cells: Terms
+    coverage: np.ndarray  # Each cell's share of the training rows.
+
+
+class Model(NamedTuple):
+    encoding: Encoding
+    terms: Terms
+    intercept: np.ndarray
+    quantiles: np.ndarray  # Each training column sorted on its own. These are not training rows.
+    rules: Rules
+
+    def scores(self, matrix: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
+        """Score columns × rows."""
+
+        def score(start: int) -> np.ndarray:
+            batch = matrix[start : start + BATCH_ROWS]
+            return from_blocks(sum_terms(encode(batch, self.encoding), self.terms), len(batch))
+
+        starts = range(0, len(matrix), BATCH_ROWS)
+        batches = thread_map(score, starts, n_jobs if len(starts) > 1 else 1)
+        return np.hstack(batches) + self.intercept[:, None]

@@ -1,0 +1,1 @@
+"""The replication of both papers: printed numbers, claims, and the account of them."""

@@ -1,0 +1,147 @@
+"""Each kernel of the boosted model against a plain NumPy version of its equation."""
+
+import numpy as np
+import pytest
+from scipy.special import expit, softmax
+from sklearn.linear_model import LogisticRegression
+
+from fuzzysift.boost import descent, joint, rounds, search
+from fuzzysift.boost.bins import Bins
+from fuzzysift.boost.inputs import Encoding, encode
+from fuzzysift.boost.layouts import Layout
+from fuzzysift.boost.loss import derivatives
+from fuzzysift.boost.problem import Problem
+from fuzzysift.boost.terms import (
+    BLOCK,
+    Sets,
+    Terms,
+    cell_table,
+    from_blocks,
+    sum_terms,
+    to_blocks,
+)
+from fuzzysift.core.partition import memberships
+from fuzzysift.transform.grid import FuzzyTransform
+
+
+def normal(rng, *shape):
+    return rng.normal(size=shape).astype(np.float32)
+
+
+@pytest.mark.parametrize("depth", range(1, 7))
+def test_a_term_is_the_inverse_transform_over_the_shared_partition(depth):
+    rng = np.random.default_rng(depth)
+    columns = np.vstack([normal(rng, 5, 300), rng.integers(256, size=300)])
+    low, admitted = normal(rng, 5), rng.random((1, 256)) < 0.5
+    sets = Sets.join(
+        [Sets.of_levels(np.array([5]), admitted), Sets.ramps(np.arange(5), low, low + 1)]
+    )
+    sets = sets.take(np.roll(np.arange(depth), 1))
+    cells = np.ones((1, 300))
+    for column, low, high in zip(sets.inputs, sets.low, sets.high, strict=True):
+        values = admitted[0, columns[5].astype(int)] if column == 5 else columns[column]
+        nodes = np.array([0, 1] if column == 5 else [low, high], dtype=float)
+        cells = np.vstack([cells * side for side in memberships(nodes, values.astype(float)).T])
+    term = Terms(np.array([depth], np.int32), sets, normal(rng, 2**depth, 3))
+    scores = from_blocks(sum_terms(to_blocks(columns), Terms.join([term, term])), 300)
+    np.testing.assert_allclose(scores, 2 * term.components.T @ cells, atol=1e-4)
+    table = cell_table(to_blocks(columns), term.depths, sets, 0)
+    np.testing.assert_allclose(table[:, :300], cells[depth == 1 :], atol=1e-5)
+
+
+@pytest.mark.parametrize("n_scores", [1, 3, 11])
+def test_derivatives(n_scores):
+    rng = np.random.default_rng(0)
+    scores, weights = 8 * normal(rng, n_scores, BLOCK), np.abs(normal(rng, 1, BLOCK))
+    targets = (scores > 0).astype(np.float32)
+    residuals, curvatures = np.empty((2, *scores.shape), np.float32)
+    derivatives(scores, targets, weights, residuals, curvatures)
+    chances = expit(scores) if n_scores == 1 else softmax(scores, axis=0)
+    np.testing.assert_allclose(residuals, weights * (targets - chances), atol=1e-4)
+    np.testing.assert_allclose(curvatures, weights * chances * (1 - chances), atol=1e-4)
+
+
+def test_a_round_without_ridge_is_the_exact_f1_transform_of_the_residuals():
+    rng = np.random.default_rng(0)
+    x, u = rng.random((2, BLOCK), np.float32)
+    residuals = 0.3 * normal(rng, 1, BLOCK)
+    sums, components = np.zeros((2, 1, 5)), np.zeros((4, 1), np.float32)
+    rounds.add_direct(np.array([1 - x, x]), u, residuals, np.ones_like(residuals), sums)
+    rounds.solve_components(sums, 1.0, 0.0, components, 0)
+    for cell, member in enumerate([1 - x, x]):
+        slope, level = np.polyfit(u, residuals[0], 1, w=np.sqrt(member))
+        np.testing.assert_allclose(components[cell::2, 0], [level, level + slope], atol=1e-4)
+    # With u the same in every row, only the constants are left: the shared F⁰-transform.
+    sums[:] = 0
+    rounds.add_direct(np.array([1 - x, x]), 0 * u, residuals, np.ones_like(residuals), sums)
+    rounds.solve_components(sums, 1.0, 1e-9, components, 0)
+    shared = FuzzyTransform([0], [1], 2, None).partial_fit(x[:, None], residuals.T)
+    np.testing.assert_allclose(components[:2], shared.inverse([[0], [1]]), atol=1e-5)
+
+
+@pytest.mark.parametrize("categorical", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_histogram_and_gains(seed, categorical):
+    rng, ridge = np.random.default_rng(seed), np.float32(2)
+    codes, cells = rng.integers(9, size=200, dtype=np.uint8), rng.integers(4, size=200)
+    g, h = normal(rng, 200), rng.random(200, np.float32)
+    sample = search.Sample(np.arange(200, dtype=np.uint32), cells.astype(np.uint32), g, h)
+    sums = search.histogram(sample, codes, 4, 9)
+    order = search.order_bins(sums, categorical, ridge)
+    steps = np.bincount(codes, g) / (np.bincount(codes, h) + ridge)
+    assert order.tolist() == (np.argsort(steps) if categorical else np.arange(9)).tolist()
+
+    def fit(leaves):
+        return np.sum(np.bincount(leaves, g) ** 2 / (np.bincount(leaves, h) + ridge))
+
+    gains = [fit(2 * cells + np.isin(codes, order[:cut])) - fit(cells) for cut in range(1, 9)]
+    assert search.best_cut(sums, order, ridge) == (
+        np.argmax(gains),
+        pytest.approx(max(gains), 1e-4),
+    )
+    u = np.clip((codes - 2.0) / 4, 0, 1)
+    u -= (np.bincount(cells, h * u) / np.bincount(cells, h))[cells]
+    expected = np.sum(np.bincount(cells, g * u) ** 2 / (np.bincount(cells, h * u * u) + ridge / 4))
+    assert search.ramp_gain(sums, 2, 6, ridge) == pytest.approx(expected, 1e-4)
+
+
+def test_encoding_and_bins():
+    rng = np.random.default_rng(0)
+    spiky = np.where(rng.random(2000) < 0.95, 0, rng.integers(1, 12, size=2000))
+    matrix = np.column_stack([1e12 + rng.normal(size=2000), spiky, rng.integers(300, size=2000)])
+    matrix[:5, [0, 2]] = np.nan
+    encoding = Encoding.learn(matrix, np.sort(matrix.T), [None, None, list(range(300))])
+    blocks = encode(matrix, encoding)
+    inputs = from_blocks(blocks, 2000)
+    restored = inputs[0] * encoding.unit[0] + encoding.origin[0]
+    np.testing.assert_allclose(restored[5:] - 1e12, matrix[5:, 0] - 1e12, atol=1e-3)
+    assert inputs[3].tolist() == [1] * 5 + [0] * 1995
+    assert inputs[2].max() == inputs[2, 0] == 255
+    bins = Bins.learn(blocks, np.ascontiguousarray(np.sort(inputs)), encoding, 16)
+    assert bins.counts.tolist() == [16, 12, 256, 2]
+    for index in (0, 1, 3):
+        codes = bins.codes[index, :2000]
+        assert np.all(bins.least[index, codes] <= inputs[index])
+        assert np.all(inputs[index] <= bins.most[index, codes])
+
+
+@pytest.mark.parametrize("lines", [1, 6, 7])
+def test_correlate(lines):
+    rng = np.random.default_rng(0)
+    residuals, design = normal(rng, 5, 3, 9 * BLOCK), normal(rng, lines, 9 * BLOCK)
+    np.testing.assert_allclose(
+        descent.correlate(residuals, design), residuals @ design.T, atol=1e-3
+    )
+
+
+def test_the_joint_path_reaches_the_logistic_regression():
+    rng = np.random.default_rng(0)
+    columns = rng.random((4, 4000))
+    labels = (rng.logistic(size=4000) < [6, -4, 2, 0] @ columns - 2).astype(int)
+    weights, prior = np.ones(4000, np.float32), np.zeros(1, np.float32)
+    problem = Problem(to_blocks(columns), labels, weights, np.arange(4000) % 5, 5, prior)
+    layout = Layout(1, Sets.ramps(np.arange(4), np.zeros(4), np.ones(4)), np.ones(4))
+    part = joint.fit_jointly(problem, layout, patience=20)
+    peer = LogisticRegression(C=1e6).fit(columns.T, labels)
+    np.testing.assert_allclose(part.terms.components[1::2].T, peer.coef_, atol=0.3)
+    np.testing.assert_allclose(part.intercept, peer.intercept_, atol=0.15)
