@@ -1,6 +1,7 @@
-"""Folds that keep groups and duplicate rows whole, for inner validation and for evaluation."""
+"""Which rows depend on which: groups, copies, sites and covariates, and folds that heed them."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -8,70 +9,94 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from fuzzysift.core.columns import as_matrix
+from fuzzysift.core.copies import copied_rows, duplicate_sets, is_coarse
 from fuzzysift.core.errors import Refusal
 
-# Columns are coarse if two rows agree by chance more often than this ...
-CHANCE_AGREEMENT = 0.005
-# ... or if the distinct rows fill more than this share of the combinations of values.
-SATURATION = 0.5
+__all__ = ["duplicate_sets", "is_coarse"]
 
 
-def code_groups(groups: Any, rows: int) -> np.ndarray:
+@dataclass(frozen=True, eq=False)
+class Design:
+    """How a table's rows were sampled. Units, groups and sites are coded 0, 1, ..."""
+
+    units: np.ndarray  # Rows that no split may part: those tied by a group or by being copies.
+    groups: np.ndarray | None = None
+    sites: np.ndarray | None = None
+    covariates: pd.DataFrame | None = None
+
+    @classmethod
+    def of(
+        cls, features: Any, groups: Any = None, sites: Any = None, covariates: Any = None
+    ) -> Self:
+        """From a DataFrame or coded matrix, and what `fit` was told of its rows."""
+        matrix = as_matrix(features) if isinstance(features, pd.DataFrame) else features
+        rows = len(matrix)
+        groups = None if groups is None else code_groups(groups, rows)
+        sites = None if sites is None else code_groups(sites, rows, "sites")
+        if covariates is not None:
+            covariates = pd.DataFrame(covariates).reset_index(drop=True)
+            if len(covariates) != rows:
+                raise Refusal(f"covariates has {len(covariates)} rows, and X has {rows}.")
+        return cls(independent_units(matrix, groups), groups, sites, covariates)
+
+    @property
+    def n_units(self) -> int:
+        return int(self.units.max()) + 1
+
+    def take(self, rows: np.ndarray) -> "Design":
+        """The design of some rows, given by position or by a mask."""
+        groups, sites = (
+            None if codes is None else _renumber(codes[rows]) for codes in (self.groups, self.sites)
+        )
+        table = self.covariates
+        covariates = None if table is None else table.iloc[rows].reset_index(drop=True)
+        return Design(_renumber(self.units[rows]), groups, sites, covariates)
+
+    def folds(self, strata: np.ndarray, n_folds: int, rng: np.random.Generator) -> np.ndarray:
+        """Each row's fold. `strata` are the outcome's."""
+        return assign_folds(strata, self.units, n_folds, rng)
+
+    def bootstrap(self, rng: np.random.Generator, draws: int) -> np.ndarray:
+        """Draws × rows: how often each row is taken when whole units are resampled."""
+        evenly = np.full(self.n_units, 1 / self.n_units)
+        return rng.multinomial(self.n_units, evenly, draws)[:, self.units]
+
+
+def _renumber(codes: np.ndarray) -> np.ndarray:
+    return np.unique(codes, return_inverse=True)[1]
+
+
+def code_groups(groups: Any, rows: int, name: str = "groups") -> np.ndarray:
     """Number the groups 0, 1, ... in sorted order."""
     groups = np.asarray(groups)
     if groups.shape != (rows,):
-        raise Refusal(f"groups needs one entry for each of the {rows} rows, not {groups.shape}.")
+        raise Refusal(f"{name} needs one entry for each of the {rows} rows, not {groups.shape}.")
     codes = pd.factorize(groups, sort=True)[0]
     if (codes < 0).any():
-        raise Refusal("groups has missing entries. Give every row a group.")
+        raise Refusal(f"{name} has missing entries. Give every row a {name[:-1]}.")
     return codes.astype(np.int64)
 
 
-def duplicate_sets(matrix: np.ndarray) -> np.ndarray:
-    """Number the distinct rows of a float matrix. The numbers do not depend on row order."""
-    # Equal values must have equal bytes: adding 0.0 turns -0.0 into 0.0, and NaNs differ.
-    canonical = np.ascontiguousarray(np.where(np.isnan(matrix), np.inf, matrix + 0.0))
-    as_bytes = canonical.view(np.dtype((np.void, canonical.itemsize * canonical.shape[1])))
-    return np.unique(as_bytes.ravel(), return_inverse=True)[1].astype(np.int64)
-
-
-def is_coarse(matrix: np.ndarray, copies: np.ndarray, grouped: bool = False) -> bool:
-    """Whether the columns take so few values that different cases have equal rows by chance.
-
-    `copies` are the matrix's `duplicate_sets`. Among named groups one expected coincidence is
-    enough, since each would merge two groups.
-    """
-    first_rows = np.unique(copies, return_index=True)[1]
-    distinct = len(first_rows)
-    least = min(CHANCE_AGREEMENT, 2 / distinct**2 if grouped else SATURATION / distinct)
-    if matrix.shape[1] == 1:  # Every value is a distinct row, so only their spacing can tell.
-        steps = np.diff(np.unique(matrix[~np.isnan(matrix)]))
-        return bool(not len(steps) or steps.min() / steps.sum() >= least)
-    agreement = 1.0
-    for column in matrix.T:
-        shares = np.unique(column[first_rows], return_counts=True)[1] / distinct
-        agreement *= float(shares @ shares)
-        if agreement < least:
-            return False
-    return True
-
-
 def has_copies(matrix: np.ndarray, copies: np.ndarray, grouped: bool = False) -> bool:
-    """Whether some rows are equal, and chance does not explain it."""
-    return bool(copies.max() + 1 < len(matrix)) and not is_coarse(matrix, copies, grouped)
+    return bool(copied_rows(matrix, copies, grouped).any())
 
 
-def independent_units(matrix: np.ndarray, groups: Any = None) -> np.ndarray:
-    """Number the sets of rows that no split may part: those tied by a group or by being copies."""
-    copies = duplicate_sets(matrix)
-    if not has_copies(matrix, copies, groups is not None):
-        copies = np.argsort(np.argsort(copies, kind="stable"))
+def independent_units(
+    matrix: np.ndarray, groups: Any = None, copies: np.ndarray | None = None
+) -> np.ndarray:
+    """Number the sets of rows that are tied by a group or by being copies.
+
+    `copies` are the matrix's `duplicate_sets`, if they are at hand.
+    """
+    copies = duplicate_sets(matrix) if copies is None else copies
+    copied = copied_rows(matrix, copies, groups is not None)
     if groups is None:
-        return copies
+        return copies if copied.any() else np.argsort(np.argsort(copies, kind="stable"))
     codes = code_groups(groups, len(matrix))
     offset = codes.max() + 1
     size = offset + copies.max() + 1
-    links = coo_array((np.ones(len(codes)), (codes, offset + copies)), shape=(size, size))
+    ends = codes[copied], offset + copies[copied]
+    links = coo_array((np.ones(copied.sum()), ends), shape=(size, size))
     return connected_components(links, directed=False)[1][codes].astype(np.int64)
 
 
@@ -80,17 +105,17 @@ def find_units(features: pd.DataFrame, groups: Any = None) -> np.ndarray:
 
 
 def assign_folds(
-    labels: np.ndarray, units: np.ndarray, n_folds: int, rng: np.random.Generator
+    strata: np.ndarray, units: np.ndarray, n_folds: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Give each row a fold, keeping units whole and classes even. Both are coded 0, 1, ...
+    """Give each row a fold, keeping units whole and strata even. Both are coded 0, 1, ...
 
-    A unit counts as its rarest class. Units are dealt in turn, class by class and large
+    A unit counts as its rarest stratum. Units are dealt in turn, stratum by stratum and large
     ones first, in an order that is otherwise random.
     """
-    rarity = np.argsort(np.argsort(np.bincount(labels), kind="stable"))
+    rarity = np.argsort(np.argsort(np.bincount(strata), kind="stable"))
     sizes = np.bincount(units)
     stratum = np.full(len(sizes), len(rarity))
-    np.minimum.at(stratum, units, rarity[labels])
+    np.minimum.at(stratum, units, rarity[strata])
     # Coarse size classes leave room for chance when every group has another size.
     order = np.lexsort((rng.random(len(sizes)), -np.ceil(np.log2(sizes + 0.5) / 2), stratum))
     fold_of_unit = np.empty(len(sizes), dtype=np.int64)

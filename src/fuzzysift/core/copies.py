@@ -1,0 +1,72 @@
+"""Telling rows that are copies of one case from rows that are equal by chance."""
+
+import numpy as np
+
+# Columns are coarse if two rows agree by chance more often than this ...
+CHANCE_AGREEMENT = 0.005
+# ... or if the distinct rows fill more than this share of the combinations of values.
+SATURATION = 0.5
+# Equal rows join two named groups only if fewer coincidences than this are expected in all.
+COINCIDENCES = 0.05
+
+
+def duplicate_sets(matrix: np.ndarray) -> np.ndarray:
+    """Number the distinct rows of a float matrix. The numbers do not depend on row order."""
+    # Equal values must have equal bytes: adding 0.0 turns -0.0 into 0.0, and NaNs differ.
+    canonical = np.ascontiguousarray(np.where(np.isnan(matrix), np.inf, matrix + 0.0))
+    as_bytes = canonical.view(np.dtype((np.void, canonical.itemsize * canonical.shape[1])))
+    return np.unique(as_bytes.ravel(), return_inverse=True)[1].astype(np.int64)
+
+
+def is_coarse(matrix: np.ndarray, copies: np.ndarray) -> bool:
+    """Whether the columns take so few values that different cases have equal rows by chance.
+
+    `copies` are the matrix's `duplicate_sets`.
+    """
+    first_rows = np.unique(copies, return_index=True)[1]
+    least = min(CHANCE_AGREEMENT, SATURATION / len(first_rows))
+    if matrix.shape[1] == 1:  # Every value is a distinct row, so only their spacing can tell.
+        steps = np.diff(np.unique(matrix[~np.isnan(matrix)]))
+        return bool(not len(steps) or steps.min() / steps.sum() >= least)
+    agreement = 1.0
+    for column in matrix.T:
+        agreement *= _shares(column[first_rows]).mean()
+        if agreement < least:
+            return False
+    return True
+
+
+def copied_rows(matrix: np.ndarray, copies: np.ndarray, grouped: bool = False) -> np.ndarray:
+    """Which rows have an equal that chance does not explain.
+
+    Among named groups the evidence must be stronger, since one coincidence would merge two.
+    """
+    repeated = np.bincount(copies)[copies] > 1
+    if not repeated.any() or is_coarse(matrix, copies):
+        return np.zeros(len(matrix), dtype=bool)
+    if not grouped:
+        return repeated
+    distinct = matrix[np.unique(copies, return_index=True)[1]]
+    return repeated & (_coincidences(distinct) < COINCIDENCES)[copies]
+
+
+def _coincidences(distinct: np.ndarray) -> np.ndarray:
+    """How many equal pairs chance would give, if every row were as ordinary as each one is."""
+    if distinct.shape[1] == 1:
+        return np.full(len(distinct), np.inf)
+    chances, agreements = np.ones(len(distinct)), []
+    for column in distinct.T:
+        shares = _shares(column)
+        chances *= np.where(np.isnan(column), 1.0, shares)  # Gaps come together.
+        agreements.append(shares.mean())
+    # Correlated columns agree more often than that. Rows that differ only in the finest column
+    # show how much more.
+    finest = int(np.argmin(agreements))
+    near = np.bincount(duplicate_sets(np.delete(distinct, finest, axis=1)))
+    return np.maximum(len(distinct) ** 2 * chances, near @ (near - 1) * agreements[finest]) / 2
+
+
+def _shares(column: np.ndarray) -> np.ndarray:
+    """For each row, the share of rows that have its value."""
+    _, values, counts = np.unique(column, return_inverse=True, return_counts=True)
+    return counts[values] / len(column)
