@@ -1,6 +1,7 @@
 """Checks that stop a table whose results would be meaningless or flattering."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,34 +10,47 @@ from fuzzysift.core.errors import Refusal
 from fuzzysift.tables import identifiers
 from fuzzysift.tables.leaks import count_units, find_leaks
 from fuzzysift.tables.names import listing
-from fuzzysift.tables.options import option
+from fuzzysift.tables.options import TableOptions, option
+from fuzzysift.tables.spectra import axis_columns
+from fuzzysift.tables.values import Values
 
-MAX_CLASSES = 200
 FEWEST_UNITS = 3  # Of a class: one to test, one to validate and one to learn from.
 
 
-def check_target(name: str, labels: pd.Categorical, numbers: np.ndarray | None) -> None:
-    """The target must hold classes. `numbers` are its values, if it may be a measurement."""
-    classes = len(labels.categories)
-    if classes == 1:
-        raise Refusal(
-            f"The target {name!r} has only one class, {labels.categories[0]!r}. At least two are "
-            f"needed: add rows of another, or change {option('target')}."
-        )
-    if numbers is not None:
-        measured = (numbers % 1 > 0).any() or classes > len(labels) / 5
-        if classes > (10 if measured else 20):
-            raise Refusal(
-                f"The target {name!r} looks continuous: it has {classes:,} different numbers. "
-                "fuzzysift predicts classes, so cut it into some in a new column. If the numbers "
-                f"are classes, add {option('categorical', name)}."
-            )
-    if classes > min(MAX_CLASSES, max(10, len(labels) / 2)):
-        raise Refusal(
-            f"The target {name!r} has {classes:,} classes in {len(labels):,} rows. The limit is "
-            f"{MAX_CLASSES}, with two rows each on average. Merge classes, or change "
-            f"{option('target')}."
-        )
+@dataclass(frozen=True)
+class Evidence:
+    """All that was read of a table. Rows without a target are gone already."""
+
+    options: TableOptions  # With columns spelt as in the header. `keep` includes `adjust`.
+    folds: int
+    labels: pd.Categorical
+    groups: pd.Categorical | None
+    sites: pd.Categorical | None
+    units: np.ndarray  # Rows tied by a group or by being copies, coded 0, 1, ...
+    features: pd.DataFrame  # Before preprocessing, indexed by the rows' numbers in the file.
+    unused: dict[str, Values]  # Columns that were left out as IDs, dates or free text.
+    ignored: dict[str, Values]  # Columns that the user left out.
+    objections: list[str]  # Those found in reading. Their columns are not among the above.
+
+
+def check(table: Evidence) -> list[str]:
+    """Return notes on the table, or refuse it with every objection at once."""
+    options, codes = table.options, table.labels.codes.astype(np.int64)
+    objections, notes = list(table.objections), []
+    try:
+        notes += check_units(table.labels, table.units, table.folds, options.group)
+        if not options.independent_rows:
+            vouched = {*options.keep, *axis_columns(table.features)}
+            used = {name: column.values for name, column in table.features.items()}
+            named = {n: v for n, v in table.ignored.items() if identifiers.named_as_id(n)}
+            suspects = {n: v for n, v in (used | table.unused | named).items() if n not in vouched}
+            check_repeats(suspects, codes, table.units, options.group)
+        notes += check_leaks(table.features, codes, table.units, options.keep)
+    except Refusal as objection:
+        objections.append(str(objection))
+    if objections:
+        raise Refusal(" ".join(objections))
+    return notes
 
 
 def check_units(

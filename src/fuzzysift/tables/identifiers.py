@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from fuzzysift.tables.dates import holds_dates
 from fuzzysift.tables.layout import UNNAMED
 
 _PEOPLE = {
@@ -45,13 +46,6 @@ _THINGS = {
 _IDS = {"id", "ids", "identifier", "uuid", "guid"}
 _FILLERS = {"no", "nr", "num", "number", "code", "name", "key", "study", "unique"}
 _JOINED = re.compile(f"({'|'.join(sorted(_PEOPLE | _THINGS))})(id|no|nr|number|nummer)")
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_DATE = re.compile(
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d){1,2}|(19|20)\d\d-[01]\d"
-    rf"|\d\d?\.?[- ]{_MONTH}[- ,]+\d{{2,4}}"
-    rf"|{_MONTH}[- ](\d\d?,? )?\d{{2,4}}|\d\d?:\d\d)([T :,].*)?",
-    re.I,
-)
 MANY = 10  # With fewer distinct values, only its name can make a column an ID.
 
 
@@ -80,16 +74,6 @@ def _whole(values: np.ndarray) -> bool:
 
 def _mostly(levels: pd.Index, pattern: re.Pattern[str] | str) -> bool:
     return bool(np.mean([bool(re.fullmatch(pattern, level)) for level in levels[:500]]) >= 0.8)
-
-
-def holds_dates(values: pd.Categorical) -> bool:
-    return _mostly(values.categories, _DATE)
-
-
-def holds_quantities(values: pd.Categorical) -> bool:
-    """True of many entries such as `12 mg`, `5%` or `$3`, but not of bands like `10-14`."""
-    quantity = r"[$€£(~]? ?[-+−]?\d[\d.,]* ?([^\d\s.,]{1,8}[23]?)?"
-    return len(values.categories) >= MANY and _mostly(values.categories, quantity)
 
 
 def why_no_feature(name: str, values: np.ndarray | pd.Categorical) -> str | None:

@@ -27,3 +27,9 @@ class LabelledTable:
     given_test: np.ndarray | None = None
     # Plain sentences on what was dropped or changed, and why.
     notes: list[str] = field(default_factory=list)
+    # Each row's centre or batch. Strings, none missing, named after the column. No feature.
+    sites: pd.Series | None = None
+    # The features that findings are adjusted for.
+    covariates: list[str] = field(default_factory=list)
+    # Columns in whose levels performance is shown: float64 or category, possibly with gaps.
+    subgroups: pd.DataFrame | None = None

@@ -52,6 +52,25 @@ class TableOptions(FileOptions):
     group: str | None = Field(
         default=None, description="The column, such as a patient ID, whose rows must stay together."
     )
+    site: str | None = Field(
+        default=None, description="The column that holds each row's centre or batch."
+    )
+    adjust: list[str] = Field(
+        default=[], description="A covariate, such as age, that findings must add to."
+    )
+    subgroup: list[str] = Field(
+        default=[], description="A column in whose levels performance is also shown."
+    )
+    fdr: bool = Field(
+        default=False,
+        description="Limit the share of false findings, in place of the chance of any.",
+    )
+    threshold: float | None = Field(
+        default=None,
+        gt=0,
+        lt=1,
+        description="The probability from which a row is called positive, with two classes.",
+    )
     positive: str | None = Field(
         default=None, description="Which of two classes sensitivity and ROC curves refer to."
     )

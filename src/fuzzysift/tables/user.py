@@ -2,8 +2,7 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
-from typing import TypeAlias
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -13,47 +12,66 @@ from fuzzysift.core.design import find_units
 from fuzzysift.core.errors import Refusal
 from fuzzysift.tables import guards, identifiers
 from fuzzysift.tables.cells import Cells, as_text
+from fuzzysift.tables.dates import holds_dates
+from fuzzysift.tables.groups import read_groups, read_sites
 from fuzzysift.tables.labelled import LabelledTable
 from fuzzysift.tables.layout import read_cells
-from fuzzysift.tables.names import find, key, listing
+from fuzzysift.tables.names import find, listing
 from fuzzysift.tables.options import TableOptions, option
 from fuzzysift.tables.spectra import Preprocessing, axis_columns
-from fuzzysift.tables.values import Numbers, ValueReader
+from fuzzysift.tables.target import labelled_rows, positive_class, read_labels
+from fuzzysift.tables.values import Numbers, ValueReader, Values
 
-Values: TypeAlias = np.ndarray | pd.Categorical
-_POSITIVE = {"1", "yes", "y", "true", "positive", "pos", "+", "case", "malignant", "disease"}
-_NEGATIVE = {"0", "no", "false", "negative", "neg", "control", "healthy", "benign", "normal"}
+# Pairs of roles that no column can have at once.
+_EXCLUSIVE = [
+    *(("target", role) for role in ("group", "site", "ignore", "adjust", "subgroup")),
+    *((role, "adjust") for role in ("group", "site", "ignore")),
+    ("ignore", "keep"),
+]
 
 
 def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
     """Read, clean and check a table that is to be evaluated in `folds` folds."""
-    cells = read_cells(options, [options.target, *([options.group] if options.group else [])])
+    cells = read_cells(options, list(filter(None, [options.target, options.group, options.site])))
     options = _with_real_names(options, cells)
-    cells = _labelled_rows(cells, options)
+    cells = labelled_rows(cells, options)
     reader = ValueReader(cells, options)
-    labels, label_notes = _read_labels(reader, options)
-    groups, group_notes = _read_groups(reader, options)
-    used, unused, column_notes = _read_columns(reader, options)
+    labels, label_notes = read_labels(reader, options)
+    positive = positive_class(labels, options)
+    groups, group_notes = read_groups(reader, options)
+    sites, site_notes = read_sites(reader, options)
+    columns = _read_columns(reader, options)
+    measured = pd.DataFrame(columns.used, index=cells.rows)
     preprocessing = Preprocessing.of(options)
-    measured = pd.DataFrame(used, index=cells.rows)
-    features = preprocessing.apply(measured).reset_index(drop=True)
-
-    codes = labels.codes.astype(np.int64)
-    units = find_units(features, groups)
-    unit_notes = guards.check_units(labels, units, folds, options.group)
-    if not options.independent_rows:
-        vouched = {*options.keep, *axis_columns(used)}
-        suspects = {name: values for name, values in (used | unused).items() if name not in vouched}
-        guards.check_repeats(suspects, codes, units, options.group)
-    leak_notes = guards.check_leaks(measured, codes, units, options.keep)
-    notes = cells.notes + label_notes + group_notes + column_notes + preprocessing.notes()
+    # A spectrum with a point that could not be read would only raise further, false objections.
+    features = measured if columns.objections else preprocessing.apply(measured)
+    evidence = guards.Evidence(
+        options=options,
+        folds=folds,
+        labels=labels,
+        groups=groups,
+        sites=sites,
+        units=find_units(features, groups),
+        features=measured,
+        unused=columns.unused,
+        ignored=columns.ignored,
+        objections=columns.objections,
+    )
+    guard_notes = guards.check(evidence)
+    notes = cells.notes + label_notes + group_notes + site_notes + columns.notes
+    known = columns.used | columns.unused | columns.ignored
+    known |= {options.group or "": groups, options.site or "": sites}
+    subgroups = {name: known[name] for name in options.subgroup}
     return LabelledTable(
-        features,
+        features.reset_index(drop=True),
         pd.Series(labels, name=options.target).astype(str),
         None if groups is None else pd.Series(groups, name=options.group).astype(str),
-        _positive(labels, options),
+        positive,
         cells.rows,
-        notes=notes + unit_notes + leak_notes,
+        notes=notes + preprocessing.notes() + guard_notes,
+        sites=None if sites is None else pd.Series(sites, name=options.site).astype(str),
+        covariates=list(dict.fromkeys(options.adjust)),
+        subgroups=pd.DataFrame(subgroups) if subgroups else None,
     )
 
 
@@ -79,85 +97,71 @@ def _with_real_names(options: TableOptions, cells: Cells) -> TableOptions:
         update={
             "target": real(options.target, "target"),
             "group": options.group and real(options.group, "group"),
+            "site": options.site and real(options.site, "site"),
             **{
                 role: [real(name, role) for name in getattr(options, role)]
-                for role in ("ignore", "keep", "categorical")
+                for role in ("ignore", "keep", "categorical", "adjust", "subgroup")
             },
         }
     )
-    if options.target == options.group or options.target in options.ignore:
-        raise Refusal(f"The target {options.target!r} cannot also be the group, or be ignored.")
-    if both := sorted(set(options.ignore) & set(options.keep)):
-        raise Refusal(f"{option('ignore')} and {option('keep')} both name {listing(both)}.")
-    return options
+    for one, other in _EXCLUSIVE:
+        if both := sorted(_named(options, one) & _named(options, other)):
+            if one == "target":
+                raise Refusal(
+                    f"The target {options.target!r} cannot also be the group or have another "
+                    f"role, but {option(other)} names it."
+                )
+            raise Refusal(f"{option(one)} and {option(other)} both name {listing(both)}.")
+    return options.model_copy(update={"keep": [*options.keep, *options.adjust]})
 
 
-def _labelled_rows(cells: Cells, options: TableOptions) -> Cells:
-    unlabelled = ValueReader(cells, options).categories(options.target)[0].isna()
-    if unlabelled.all():
-        raise Refusal(f"The target {options.target!r} is empty. Change {option('target')}.")
-    if not unlabelled.any():
-        return cells
-    note = f"Rows with no {options.target!r} are left out: {listing(cells.rows[unlabelled])}."
-    return replace(cells, notes=[*cells.notes, note]).where(~unlabelled)
+def _named(options: TableOptions, role: str) -> set[str]:
+    names = getattr(options, role) or []
+    return {names} if isinstance(names, str) else set(names)
 
 
-def _read_labels(reader: ValueReader, options: TableOptions) -> tuple[pd.Categorical, list[str]]:
-    labels, notes = reader.categories(options.target, options.match_case)
-    numbers = None
-    if options.target not in options.categorical:
-        attempt = reader.try_numbers(options.target)
-        numbers = attempt.values if attempt.strays.mean() < 0.5 else None
-    guards.check_target(options.target, labels, numbers)
-    return labels, notes
+@dataclass
+class SortedColumns:
+    """The columns other than the target, group and site."""
+
+    used: dict[str, Values] = field(default_factory=dict)
+    unused: dict[str, Values] = field(default_factory=dict)
+    ignored: dict[str, Values] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    objections: list[str] = field(default_factory=list)
 
 
-def _read_groups(
-    reader: ValueReader, options: TableOptions
-) -> tuple[pd.Categorical | None, list[str]]:
-    if not options.group:
-        return None, []
-    groups, notes = reader.categories(options.group, options.match_case)
-    if groups.isna().any():
-        raise Refusal(
-            f"The group column {options.group!r} has {groups.isna().sum():,} missing entries, the "
-            f"first in {reader.place(groups.isna())}. Give every row a group."
-        )
-    return groups, notes
-
-
-def _read_columns(
-    reader: ValueReader, options: TableOptions
-) -> tuple[dict[str, Values], dict[str, Values], list[str]]:
-    """The features, the columns that are left out, and notes on both."""
-    used: dict[str, Values] = {}
-    unused: dict[str, Values] = {}
-    notes, left_out = [], defaultdict(list)
+def _read_columns(reader: ValueReader, options: TableOptions) -> SortedColumns:
+    found, left_out = SortedColumns(), defaultdict(list)
     vouched = {*options.keep, *options.categorical, *axis_columns(reader.columns)}
     for name in reader.columns:
-        if name in (options.target, options.group):
+        if name in (options.target, options.group, options.site):
             continue
-        if name in options.ignore:
-            # Ignoring a patient ID does not make the patient's rows independent.
-            if identifiers.named_as_id(name):
-                unused[name] = reader.categories(name)[0]
-            left_out["was to be ignored"].append(name)
-            continue
-        values, merging = _read_column(reader, name, options)
+        try:
+            values, notes = _read_column(reader, name, options)
+        except Refusal as objection:
+            if name not in options.ignore:
+                found.objections.append(str(objection))
+                continue
+            values, notes = reader.categories(name, options.match_case)
         if pd.isna(values).all():
             left_out["is empty"].append(name)
+            if name in (*options.adjust, *options.subgroup):
+                found.objections.append(f"Column {name!r} is empty. Name another.")
+        elif name in options.ignore:
+            found.ignored[name] = values
+            left_out["was to be ignored"].append(name)
         elif name not in vouched and (reason := identifiers.why_no_feature(name, values)):
-            unused[name] = values
+            found.unused[name] = values
             left_out[reason].append(name)
         else:
-            used[name] = values
-            notes += merging
-    notes += [f"Left out, as it {why}: {listing(names, 20)}." for why, names in left_out.items()]
-    if not used:
-        raise Refusal(
-            " ".join(["No column is left to learn from.", *notes, f"See {option('keep')}."])
-        )
-    return used, unused, notes
+            found.used[name] = values
+            found.notes += notes
+    found.notes += [f"Left out, as it {why}: {listing(of, 20)}." for why, of in left_out.items()]
+    if not found.used:
+        nothing = ["No column is left to learn from.", *found.notes, f"See {option('keep')}."]
+        raise Refusal(" ".join(found.objections or nothing))
+    return found
 
 
 def _read_column(reader: ValueReader, name: str, options: TableOptions) -> tuple[Values, list[str]]:
@@ -167,7 +171,7 @@ def _read_column(reader: ValueReader, name: str, options: TableOptions) -> tuple
     if not attempt.strays.any():
         return reader.numbers(name, attempt), []
     values, notes = reader.categories(name, options.match_case)
-    if identifiers.named_as_id(name) or identifiers.holds_dates(values):
+    if identifiers.named_as_id(name) or holds_dates(values):
         return values, notes
     remedy = (
         f" If the entries are categories, add {option('categorical', name)}. To leave the column "
@@ -175,7 +179,7 @@ def _read_column(reader: ValueReader, name: str, options: TableOptions) -> tuple
     )
     if _meant_as_numbers(attempt, values):
         return reader.numbers(name, attempt, remedy), []
-    if identifiers.holds_quantities(values):
+    if _holds_quantities(values):
         raise Refusal(
             f"Column {name!r} holds numbers with units or signs, such as "
             f"{listing(values.categories[:2])}. Make them plain numbers.{remedy}"
@@ -194,19 +198,8 @@ def _meant_as_numbers(attempt: Numbers, values: pd.Categorical) -> bool:
     )
 
 
-def _positive(labels: pd.Categorical, options: TableOptions) -> str | None:
-    """The class that was named, or that convention marks, or else the rarer of two."""
-    classes = list(labels.categories)
-    if len(classes) > 2:
-        if options.positive is not None:
-            raise Refusal(
-                f"{option('positive')} needs two classes, and there are {len(classes)}. Drop it."
-            )
-        return None
-    if options.positive is not None:
-        return find(options.positive, classes, "class", option("positive"))
-    sizes = labels.value_counts()
-    return max(
-        classes,
-        key=lambda name: (key(name) not in _NEGATIVE, key(name) in _POSITIVE, -sizes[name], name),
-    )
+def _holds_quantities(values: pd.Categorical) -> bool:
+    """True of many entries such as `12 mg`, `5%` or `$3`, but not of bands like `10-14`."""
+    quantity = r"[$€£(~]? ?[-+−]?\d[\d.,]* ?([^\d\s.,]{1,8}[23]?)?"
+    levels = values.categories
+    return len(levels) >= 10 and levels[:500].str.fullmatch(quantity).mean() >= 0.8

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,7 @@ from fuzzysift.tables.cells import Cells, as_text
 from fuzzysift.tables.names import key, level_key, listing, tidy
 from fuzzysift.tables.options import FileOptions, option
 
+Values: TypeAlias = np.ndarray | pd.Categorical
 MISSING = {
     *("", "na", "n/a", "n.a.", "n.a", "nan", "nat", "null", "<na>", "missing", "\\n"),
     *("?", ".", "-", "--", "---", "–", "—"),
