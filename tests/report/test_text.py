@@ -6,8 +6,8 @@ import pytest
 
 from fuzzysift.evaluation.statistics import Interval
 from fuzzysift.papers.claims import LEAKY, NOT_REPRODUCED, REPRODUCED, gains, judge, reaches
-from fuzzysift.report import wording
 from fuzzysift.report.export import spreadsheet_safe, to_latex, to_markdown
+from fuzzysift.report.range_wording import extent
 
 
 def test_formulas_are_defused_and_numbers_are_not():
@@ -33,7 +33,7 @@ def test_markup_is_escaped():
 )
 def test_a_range_keeps_the_digits_that_place_it(low, high, words):
     values = pd.Series(np.linspace(1000, 1000.1, 11))
-    assert wording.extent(SimpleNamespace(low=low, high=high, levels=None), values) == words
+    assert extent(SimpleNamespace(low=low, high=high, levels=None), values) == words
 
 
 @pytest.mark.parametrize(

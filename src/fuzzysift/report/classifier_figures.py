@@ -28,10 +28,8 @@ CURVE_TITLES = {"f1": "Default", "f1_paper": "Paper", "f1_literal_waived": "Lite
 
 @drawing
 def scree(axes: Axes, curve: pd.DataFrame, printed: int | None = None) -> None:
-    shown, elbow = (
-        curve.head(max(MOST_COMPONENTS, curve["elbow"].iloc[0] + 5)),
-        curve["elbow"].iloc[0],
-    )
+    elbow = curve["elbow"].iloc[0]
+    shown = curve.head(max(MOST_COMPONENTS, elbow + 5))
     axes.plot(shown["component"], shown["eigenvalue"], "o-", color=BLUE)
     entries = {f"Elbow: {elbow}": axes.axvline(elbow, color=VERMILION, linestyle="--")}
     if printed:

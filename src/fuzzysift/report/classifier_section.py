@@ -1,4 +1,4 @@
-"""How well a dataset can be classified, and what the boosted model learned from it."""
+"""How well a dataset can be classified."""
 
 import pandas as pd
 
@@ -7,20 +7,20 @@ from fuzzysift.evaluation.scoring import fold_difference
 from fuzzysift.evaluation.statistics import Interval
 from fuzzysift.report import classifier_figures as draw
 from fuzzysift.report import wording
-from fuzzysift.report.document import Block, Figure, Figures, Heading, Table
-from fuzzysift.report.results import Results, pick
+from fuzzysift.report.document import Block, Figure, Figures, Table
+from fuzzysift.report.results import Results, Section, pick
 
 
 def _lead_over(results: Results, rival: str) -> Interval:
-    tests = pick(results.scores, protocol=LEAK_FREE, phase="test")
+    tests = pick(results["scores"], protocol=LEAK_FREE, phase="test")
     return fold_difference(
-        pick(tests, method=MODEL), pick(tests, method=rival), results.study.folds
+        pick(tests, method=MODEL), pick(tests, method=rival), results["study"].folds
     )
 
 
-def performance_findings(results: Results) -> list[str]:
+def findings(results: Results) -> list[str]:
     """The model is fixed in advance: reporting the best of many would flatter."""
-    metrics = pick(results.metrics, protocol=LEAK_FREE).set_index("method")
+    metrics = pick(results["metrics"], protocol=LEAK_FREE).set_index("method")
     model = metrics.loc[MODEL]
     if model["failure"]:
         return [f"F¹ boosting could not be scored. {model['failure']}"]
@@ -32,11 +32,11 @@ def performance_findings(results: Results) -> list[str]:
         f"{model['majority_rate']:.1%}"
     )
     better = model["accuracy_low"] > model["majority_rate"]
-    findings = [
+    lines = [
         expected + ("." if better else ", and the model is not clearly more accurate than that.")
     ]
     if len(results.classes) == 2:
-        findings.append(
+        lines.append(
             f"Its sensitivity for “{results.facts['positive']}” is {model['sensitivity']:.1%}, "
             f"and its specificity {model['specificity']:.1%}."
         )
@@ -44,17 +44,15 @@ def performance_findings(results: Results) -> list[str]:
     if len(rivals):
         rival = str(rivals.idxmax())
         lead = _lead_over(results, rival)
-        verdict = (
-            "one split gives no interval"
-            if pd.isna(lead.low)
-            else "the folds do not tell the two apart"
-        )
+        verdict = "the folds do not tell the two apart"
+        if pd.isna(lead.low):
+            verdict = "one split gives no interval"
         if lead.low > 0 or lead.high < 0:
             verdict = f"F¹ boosting is {'ahead' if lead.low > 0 else 'behind'}"
-        findings.append(
+        lines.append(
             f"The best other method is {TITLES[rival]}, at {rivals[rival]:.1%}; {verdict}."
         )
-    return findings
+    return lines
 
 
 def _metric_table(metrics: pd.DataFrame) -> pd.DataFrame:
@@ -75,8 +73,8 @@ def _metric_table(metrics: pd.DataFrame) -> pd.DataFrame:
     return table.assign(Remarks=remarks) if (remarks != "").any() else table
 
 
-def classifier_blocks(results: Results) -> list[Block]:
-    metrics = pick(results.metrics, protocol=LEAK_FREE)
+def comparison(results: Results) -> list[Block]:
+    metrics = pick(results["metrics"], protocol=LEAK_FREE)
     metrics = metrics.sort_values("accuracy", ascending=False, kind="stable")
     table = _metric_table(metrics)
     leads = [
@@ -91,49 +89,54 @@ def classifier_blocks(results: Results) -> list[Block]:
         "missed lowers them. MFC is the classifier on the F⁰ fuzzy transform, and ANN a neural "
         "network."
     )
-    blocks: list[Block] = [
-        Heading("Classifiers", anchor="classifiers"),
-        Table("leak-free", caption, table),
-    ]
-    published = pick(results.metrics, protocol=PUBLISHED)
+    blocks: list[Block] = [Table("leak-free", caption, table)]
+    published = pick(results["metrics"], protocol=PUBLISHED)
     if len(published):
         caption = (
             "Published protocol: ambiguous rows are dropped first, and duplicate rows and any "
             "leaking columns stay in. These figures are not estimates for new data."
         )
         blocks.append(Table("published", caption, _metric_table(published)))
-    scree = draw.scree(pick(results.scree, split=0))
+    scree = draw.scree(pick(results["scree"], split=0))
     figures = [Figure("scree", "Scree plot of the first split's training rows.", scree)]
-    if results.curves["accuracy"].notna().any():
+    if "curves" in results.inputs and results["curves"]["accuracy"].notna().any():
         caption = (
             "The F¹-transform's accuracy against the partition size, on at most 5,000 training "
             "rows of the first split. A size that was refused has no point."
         )
-        figures.append(Figure("partition-size", caption, draw.partition_sizes(results.curves)))
+        figures.append(Figure("partition-size", caption, draw.partition_sizes(results["curves"])))
     return [*blocks, Figures(figures)]
 
 
-def explanation_blocks(results: Results) -> list[Block]:
-    caption = (
-        "Each feature's share in the model refitted on all rows. This is no test of relevance."
+def methods(results: Results) -> list[str]:
+    facts, study = results.facts, results["study"]
+    metrics = pick(results["metrics"], protocol=LEAK_FREE)
+    splits = int(metrics["splits"].max())
+    design = f"{study.folds}-fold stratified cross-validation"
+    if splits > study.folds:
+        design += f", repeated {splits // study.folds} times"
+    elif splits < study.folds:
+        design = f"one stratified split that held out 1/{study.folds} of the rows"
+    together = (
+        f"Rows with the same {facts['group']}, and duplicate rows,"
+        if facts["group"]
+        else "Duplicate rows"
     )
-    figures = [Figure("model-importance", caption, draw.importances(results.importances))]
-    for number, surface in enumerate(results.explanation["surfaces"], start=1):
-        names, points = surface["axes"], pd.DataFrame(surface["points"])
-        svg = (
-            draw.term_surface(points, names) if "y" in points else draw.term_curve(points, names[0])
-        )
-        figures.append(Figure(f"term-{number}", f"The term in {' and '.join(names)}.", svg))
-    blocks: list[Block] = [
-        Heading("What the boosted model learned", anchor="model"),
-        Figures(figures),
+    rivals = [TITLES[method] for method in metrics["method"] if method != MODEL]
+    sentences = [
+        f"The classifier was fixed in advance, and evaluated by {design}.",
+        f"{together} stayed on one side of every split, and imputation, encoding, scaling, PCA "
+        "and selection were fitted on training rows only.",
+        "The interval for accuracy is Wilson's, with the sample size reduced for dependent rows.",
     ]
-    rules = pd.DataFrame(results.explanation["rules"])
-    if len(rules):
-        caption = (
-            "The model's strongest fuzzy rules. They are not tested, and noise has some too. "
-            "Strength is how far the class's log odds rise where the rule holds, and coverage is "
-            "the share of rows that it applies to."
+    if rivals:
+        sentences.append(
+            "The classifier was compared on the same splits with "
+            f"{wording.listing(rivals, most=20)}, using Nadeau and Bengio's corrected paired "
+            "interval."
         )
-        blocks.append(Table("rules", caption, rules.rename(columns=str.capitalize)))
-    return blocks
+    return sentences
+
+
+READS = ("study", "scores", "metrics", "scree")
+CLASSIFIERS = Section("classifiers", "Classifiers", READS, comparison, findings, methods)

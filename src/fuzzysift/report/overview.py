@@ -73,16 +73,6 @@ def overview_findings(run: Run) -> list[str]:
     return findings
 
 
-def table_finding(run: Run, name: str) -> str:
-    model = pick(run.metrics, dataset=name, method=MODEL).iloc[0]
-    relevant = pick(run.ranges, dataset=name, evidence="range")["feature"].nunique()
-    score = (
-        model["failure"]
-        or f"Accuracy is {model['accuracy']:.1%}, against {model['majority_rate']:.1%} by guessing."
-    )
-    return f"{name}: {wording.count(relevant, 'relevant feature')}. {score}"
-
-
 def dataset_table(run: Run) -> Table:
     rows = []
     for name, section in run.sections.items():
@@ -178,7 +168,6 @@ def comparison_blocks(run: Run) -> list[Block]:
         listed = listed[["method", "dataset", "protocol", "remark"]].rename(columns=str.capitalize)
         caption = "Methods that failed, refused or were capped, and why."
         often = listed.groupby("Method")["Method"].transform("size")
-        blocks.append(
-            Table("refusals", caption, listed.iloc[np.lexsort((listed["Method"], often))], 60)
-        )
+        listed = listed.iloc[np.lexsort((listed["Method"], often))]
+        blocks.append(Table("refusals", caption, listed, 60))
     return blocks

@@ -7,24 +7,10 @@ from importlib.metadata import version
 import pandas as pd
 
 from fuzzysift.evaluation.subsets import CHOSEN
-from fuzzysift.report.document import (
-    Block,
-    Heading,
-    Links,
-    Points,
-    Rendered,
-    Table,
-    Text,
-    loose_files,
-    to_page,
-)
+from fuzzysift.report import document
+from fuzzysift.report.document import Block, Heading, Links, Points, Rendered, Table, Text, to_page
 from fuzzysift.report.export import to_csv
-from fuzzysift.report.overview import (
-    comparison_blocks,
-    dataset_table,
-    overview_findings,
-    table_finding,
-)
+from fuzzysift.report.overview import comparison_blocks, dataset_table, overview_findings
 from fuzzysift.report.results import pick
 from fuzzysift.report.run import Run
 from fuzzysift.tables.sources import DATASETS
@@ -45,10 +31,9 @@ def report_files(run: Run) -> dict[str, str]:
         rest = _section(run, name, alone=True)
     else:
         title, findings = "fuzzysift report", overview_findings(run)
-        own = [name for name, section in run.sections.items() if section["own"]]
-        findings += [
-            table_finding(run, name) for name in own if len(own) <= MOST_TABLES_IN_FINDINGS
-        ]
+        own = {name: section for name, section in run.sections.items() if section["own"]}
+        if len(own) <= MOST_TABLES_IN_FINDINGS:
+            findings += [f"{name}: {section['findings'][0]}" for name, section in own.items()]
         opening, rest = [dataset_table(run)], comparison_blocks(run)
         if len(run.sections) <= MOST_SECTIONS_ON_A_PAGE:
             rest += dataset_sections(run)
@@ -56,19 +41,22 @@ def report_files(run: Run) -> dict[str, str]:
             links = {run.title(n): f"datasets/{s['folder']}.html" for n, s in run.sections.items()}
             rest += [Heading("Each dataset", 2, "datasets"), Links(links)]
             for name, section in run.sections.items():
-                page = to_page(
-                    run.title(name), opening_blocks(section["findings"]), _section(run, name, True)
-                )
-                pages[f"datasets/{section['folder']}.html"] = page
-    findings = [*failure_findings(run), *findings]
-    opening = [*opening_blocks(findings), *failure_blocks(run), *opening]
+                found, parts = opening_blocks(section["findings"]), _section(run, name, alone=True)
+                pages[f"datasets/{section['folder']}.html"] = to_page(run.title(name), found, parts)
+    if failed := len(run.failures):
+        total = failed + len(run.sections)
+        findings = [f"{failed} of {total} tables could not be analysed.", *findings]
+        table = pd.DataFrame(run.failures.items(), columns=["Table", "Reason"])
+        caption = "Tables that could not be analysed. They are in none of the other results."
+        opening.insert(0, Table("failures", caption, table, failed))
+    opening = [*opening_blocks(findings), *opening]
     return pages | page_files(run, title, findings, opening, [*rest, *provenance_blocks(run)])
 
 
 def page_files(
     run: Run, title: str, findings: list[str], opening: list[Block], rest: list[Block]
 ) -> dict[str, str]:
-    return loose_files([*opening, *rest]) | {
+    return document.loose_files([*opening, *rest]) | {
         "report.html": to_page(title, opening, rest),
         "findings.txt": "".join(f"- {finding}\n" for finding in findings),
         "provenance.json": provenance(run),
@@ -81,17 +69,6 @@ def page_files(
 
 def opening_blocks(findings: list[str]) -> list[Block]:
     return [Heading("What was found", 2), Points(findings)]
-
-
-def failure_findings(run: Run) -> list[str]:
-    total = len(run.failures) + len(run.sections)
-    return [f"{len(run.failures)} of {total} tables could not be analysed."] if run.failures else []
-
-
-def failure_blocks(run: Run) -> list[Block]:
-    table = pd.DataFrame(run.failures.items(), columns=["Table", "Reason"])
-    caption = "Tables that could not be analysed. They are in none of the other results."
-    return [Table("failures", caption, table, len(table))] if run.failures else []
 
 
 def dataset_sections(run: Run) -> list[Block]:

@@ -1,33 +1,25 @@
-"""Everything that the workflow found out about one dataset."""
+"""All that is known about one dataset, and what a section of its report declares."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from fuzzysift.settings import Study
+from fuzzysift.report.document import Block
 
 
 @dataclass(frozen=True)
 class Results:
-    study: Study
-    options: dict[str, Any] | None  # A user's table has them; a catalogue dataset does not.
-    facts: dict[str, Any]  # Name, target, group, positive class and notes, from cleaning.
+    facts: dict[str, Any]  # From cleaning: name, own, target, group, positive and notes.
     features: pd.DataFrame
     rows: pd.DataFrame  # label, source_row, and perhaps group.
-    duplicates: int
-    scores: pd.DataFrame  # Per classifier and split.
-    metrics: pd.DataFrame  # Per classifier and protocol.
-    predictions: pd.DataFrame  # The boosted model's.
-    scree: pd.DataFrame
-    curves: pd.DataFrame
-    importances: pd.DataFrame
-    explanation: dict[str, Any]  # Terms, surfaces and rules.
-    variables: pd.DataFrame
-    verdicts: pd.DataFrame
-    binary: pd.DataFrame
-    ranges: pd.DataFrame  # With `extent` in words, `folds_found` and `folds`.
-    selection: pd.DataFrame  # Per subset, and fold or seed.
+    # The workflow gives `study`, a user's `options`, and each artifact that the rule `section`
+    # takes: its frame by its name, and its facts as `NAME_facts`.
+    inputs: dict[str, Any]
+
+    def __getitem__(self, name: str) -> Any:
+        return self.inputs[name]
 
     @property
     def labels(self) -> pd.Series:
@@ -36,6 +28,22 @@ class Results:
     @property
     def classes(self) -> list[str]:
         return sorted(self.labels.unique())
+
+
+class Section(NamedTuple):
+    """It applies where all that it `reads` is among the inputs. With no blocks it is not shown."""
+
+    anchor: str
+    title: str
+    reads: tuple[str, ...]
+    blocks: Callable[[Results], list[Block]]
+    findings: Callable[[Results], list[str]] = lambda _: []  # Sentences for the opening.
+    methods: Callable[[Results], list[str]] = lambda _: []  # Sentences for the Methods paragraph.
+    outcomes: tuple[str, ...] = ("classes",)
+
+    def applies(self, results: Results) -> bool:
+        kind = results.facts.get("outcome", "classes")
+        return kind in self.outcomes and all(name in results.inputs for name in self.reads)
 
 
 def pick(frame: pd.DataFrame, **values: Any) -> pd.DataFrame:

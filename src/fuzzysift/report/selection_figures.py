@@ -141,10 +141,9 @@ def range_map(axes: Axes, features: pd.DataFrame, kept: pd.DataFrame) -> None:
     names = list(kept["feature"].unique())
     low, width = features[names].min(), features[names].max() - features[names].min()
     for variable in kept.itertuples():
-        ends = (np.array([variable.low, variable.high]) - low[variable.feature]) / width[
-            variable.feature
-        ]
-        axes.bar(names.index(variable.feature), np.ptp(ends), bottom=ends[0], color=BLUE)
+        name = variable.feature
+        ends = (np.array([variable.low, variable.high]) - low[name]) / width[name]
+        axes.bar(names.index(name), np.ptp(ends), bottom=ends[0], color=BLUE)
     axes.set_xticks(range(len(names)), names, rotation=90, fontsize=7)
     axes.set(xlabel="Feature", ylabel="Place in the feature's range", ylim=(0, 1))
 

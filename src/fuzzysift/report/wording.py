@@ -1,6 +1,4 @@
-"""Numbers and ranges in words."""
-
-from typing import Any
+"""Numbers in words."""
 
 import numpy as np
 import pandas as pd
@@ -33,21 +31,3 @@ def points(interval: Interval) -> str:
 
 def p_value(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
-
-
-def extent(found: Any, values: pd.Series) -> str:
-    """Where a row of `ranges_` lies, given its feature's values."""
-    if found.levels is not None:
-        *others, last = map(str, found.levels)
-        return f"{', '.join(others)} or {last}" if others else last
-    if pd.isna(found.low):
-        return "missing"
-    # Enough digits to place an edge within the feature's spread, wherever its values lie.
-    spread = values.quantile(0.75) - values.quantile(0.25) or values.max() - values.min()
-    digits = max(0, 2 - int(np.floor(np.log10(spread)))) if spread > 0 else 0
-    low, high = (np.format_float_positional(x, digits, trim="-") for x in (found.low, found.high))
-    if found.low == found.high:
-        return low
-    if found.low <= values.min():
-        return f"up to {high}"
-    return f"above {low}" if found.high >= values.max() else f"{low} to {high}"

@@ -37,6 +37,5 @@ def final_model(job: Job) -> None:
         pd.DataFrame({"feature": data.features.columns, "importance": model.feature_importances_}),
         job.output["explanation"],
         rules=model.rules(RULES).to_dict("list"),
-        terms=terms[["term", "importance"]].head(10).to_dict("list"),
         surfaces=[{"axes": list(s.attrs["axes"]), "points": s.to_dict("list")} for s in surfaces],
     )
