@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fuzzysift.bundle_path import bundle
+from fuzzysift.runtime.bundle import bundle
 
 FUZZYSIFT = [str(Path(sys.executable).with_name("fuzzysift"))]
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "-s", str(bundle() / "Snakefile")]

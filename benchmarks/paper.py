@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from benchmarks.commands import SNAKEMAKE, timed
-from fuzzysift.bundle_path import bundle
+from fuzzysift.runtime.bundle import bundle
 from tests.scenarios import tables_without_timings
 
 

@@ -15,7 +15,7 @@ import pandas as pd
 import fuzzysift
 from benchmarks.commands import FUZZYSIFT, job_costs, synthetic, timed
 from benchmarks.timing import seconds
-from fuzzysift.stages.resources import peak_megabytes
+from fuzzysift.runtime.resources import peak_megabytes
 
 SIZES = [
     (1_000, 20, 2),
@@ -58,7 +58,7 @@ def _stages(size: tuple[int, int, int]) -> pd.Series:
 def measure() -> dict[str, pd.DataFrame]:
     stages = pd.DataFrame({_label(size): _stages(size) for size in SIZES})
     context = get_context("forkserver")
-    context.set_forkserver_preload(["fuzzysift.stages.preload"])
+    context.set_forkserver_preload(["fuzzysift.runtime.preload"])
     with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
         fits = {
             _label(size): list(pool.map(_fit, ESTIMATORS, [size] * len(ESTIMATORS)))

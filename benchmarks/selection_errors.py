@@ -24,7 +24,7 @@ from joblib import Memory
 
 from benchmarks import selection_cases as cases
 from fuzzysift import FuzzyFeatureSelector
-from fuzzysift.evaluation.methods import plain_boruta
+from fuzzysift.evaluation.baselines import plain_boruta
 from fuzzysift.tables.catalogue import load
 
 RUNS, SLOW_RUNS, FITS = 20, 3, 5

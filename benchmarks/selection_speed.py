@@ -30,7 +30,7 @@ from benchmarks.selection_cases import spectra
 from benchmarks.timing import seconds
 from fuzzysift import FuzzyFeatureSelector, TriangularFuzzifier
 from fuzzysift.core.columns import NumericEncoder
-from fuzzysift.evaluation.methods import plain_boruta
+from fuzzysift.evaluation.baselines import plain_boruta
 from fuzzysift.tables.catalogue import load
 
 PEER_LIMIT = 90

@@ -12,11 +12,11 @@ from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
 from fuzzysift import F1BoostClassifier, load_model, save_model
-from fuzzysift.bundle_path import bundle
 from fuzzysift.cli import app
 from fuzzysift.commands import run
+from fuzzysift.runtime.bundle import bundle
+from fuzzysift.runtime.plan import plan_entries
 from fuzzysift.settings import check_config
-from fuzzysift.stages.plan import plan_entries
 from fuzzysift.tables.options import TableOptions
 from fuzzysift.tables.user import read_table
 
@@ -205,7 +205,7 @@ def test_run_expands_a_glob_and_starts_a_configs_paths_from_here(workflow):
 
 def test_run_names_only_its_own_model(workflow):
     workflow(
-        "os.chdir('o'); from fuzzysift.stages.publish import publish;"
+        "os.chdir('o'); from fuzzysift.runtime.publish import publish;"
         "publish('default', {'models/a.fzs': b''});"
         "publish('default', {'models/b.fzs': b'', 'findings.txt': b''});"
         "say('2 of 2 steps (100%) done')"

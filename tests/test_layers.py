@@ -4,13 +4,13 @@ from scenarios import ROOT
 
 # A module may import from its own layer and from those before it.
 LAYERS = [
-    {"core", "bundle_path"},
+    {"core"},
     {"tree"},
     {"selection"},
     {"boost"},
     {"rules"},
     {"transform"},
-    {"tables", "model", "method_settings"},
+    {"tables", "model"},
     {"evaluation"},
     {"settings"},
     {"report"},

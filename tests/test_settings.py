@@ -5,8 +5,8 @@ import yaml
 from scenarios import ROOT
 
 from fuzzysift.core.errors import Refusal
+from fuzzysift.runtime.plan import folder_name
 from fuzzysift.settings import Config, check_config
-from fuzzysift.stages.plan import folder_name
 
 SHIPPED = yaml.safe_load((ROOT / "config.yaml").read_text())
 

@@ -4,15 +4,35 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    create_model,
+    model_validator,
+)
 
 from fuzzysift.core.errors import Refusal
-from fuzzysift.evaluation.names import CLASSIFIERS, MODEL
-from fuzzysift.method_settings import Closed, Count, MethodSettings
+from fuzzysift.evaluation.methods import METHODS, PREDICTORS, Count
+from fuzzysift.evaluation.names import MODEL
 from fuzzysift.tables.options import TableOptions
 from fuzzysift.tables.sources import DATASETS
 
-Model = TypeVar("Model", bound=BaseModel)
+Schema = TypeVar("Schema", bound=BaseModel)
+
+
+class Closed(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+def _closed(name: str, fields: Mapping[str, Any]) -> Any:
+    return create_model(name, __base__=Closed, **fields)
+
+
+_SETTINGS = {name: _closed(name, m.settings) for name, m in METHODS.items() if m.settings}
+MethodSettings = _closed("MethodSettings", {name: (s, s()) for name, s in _SETTINGS.items()})
 
 
 def _among(choices: Mapping[str, object]) -> AfterValidator:
@@ -24,7 +44,7 @@ def _among(choices: Mapping[str, object]) -> AfterValidator:
     return AfterValidator(check)
 
 
-Classifiers = Annotated[list[str], _among(CLASSIFIERS)]
+Classifiers = Annotated[list[str], _among(PREDICTORS)]
 Datasets = Annotated[list[str], _among(DATASETS)]
 Eps = Annotated[float, Field(ge=0, lt=1)]
 Components = Literal["elbow", "kaiser"] | Count | Annotated[float, Field(gt=0, lt=1)]
@@ -51,7 +71,7 @@ class Study(Closed):
     eps: Annotated[list[Eps], Field(min_length=1), AfterValidator(lambda grid: sorted(set(grid)))]
     borutapy: bool
     published: Published
-    methods: MethodSettings = MethodSettings()
+    methods: MethodSettings = MethodSettings()  # type: ignore[valid-type]
 
     @model_validator(mode="after")
     def _has_the_model(self) -> Self:
@@ -102,7 +122,7 @@ def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
     return merged
 
 
-def _validate(model: type[Model], raw: Mapping[str, Any], place: str = "") -> Model:
+def _validate(model: type[Schema], raw: Mapping[str, Any], place: str = "") -> Schema:
     try:
         return model.model_validate(raw)
     except ValidationError as error:

@@ -11,9 +11,8 @@ from fuzzysift.core.errors import Refusal
 from fuzzysift.evaluation.baselines import CalibratedSVM
 from fuzzysift.evaluation.comparison import Comparison
 from fuzzysift.evaluation.fold_selection import Fold
-from fuzzysift.evaluation.methods import build
+from fuzzysift.evaluation.methods import PREDICTORS, build
 from fuzzysift.evaluation.metrics import confusion, label_scores
-from fuzzysift.evaluation.names import CLASSIFIERS
 from fuzzysift.evaluation.recurrence import recurrence
 from fuzzysift.evaluation.scoring import fold_difference, pool_subsets
 from fuzzysift.evaluation.splits import leak_free_splits, published_splits
@@ -68,7 +67,7 @@ def test_scores_match_scikit_learn(classes):
         assert scores["specificity"] == pytest.approx(metrics.recall_score(truth, predicted))
 
 
-@pytest.mark.parametrize("method", sorted(set(CLASSIFIERS) - {"f1_literal"}))
+@pytest.mark.parametrize("method", sorted(set(PREDICTORS) - {"f1_literal"}))
 def test_no_method_learns_from_test_rows(method):
     X, y, codes = planted(0)
     X.loc[::7, "age"] = np.nan

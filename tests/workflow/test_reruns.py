@@ -31,21 +31,39 @@ def project(study, tmp_path):
 
 @pytest.fixture
 def edit(project, tmp_path):
-    """Append to a module of a copy of the library, which the project then uses."""
+    """Add or replace text in a copy of the library, which the project then uses."""
     library = shutil.copytree(ROOT / "src", tmp_path / "src")
     project.env["PYTHONPATH"] = str(library)
 
-    def append(module, text):
-        with (library / "fuzzysift" / module).open("a") as source:
-            source.write(text)
+    def change(module, text, replaced=""):
+        path = library / "fuzzysift" / module
+        source = path.read_text()
+        assert replaced in source
+        path.write_text(source.replace(replaced, text) if replaced else source + text)
 
-    return append
+    return change
 
 
-def test_nothing_reruns_after_touching_data_or_commenting_code(project, edit):
+def test_nothing_reruns_after_touching_data_or_editing_comments_and_docstrings(project, edit):
     (project.folder / "own.csv").touch()
-    edit("partition.py", "# A comment.\n")
+    edit("core/partition.py", "# A comment.\n")
+    edit("core/errors.py", '"""In other words. Input that', '"""Input that')
     assert "Nothing to be done" in project.run()
+
+
+def test_titles_and_help_texts_refit_nothing(project, edit):
+    edit("evaluation/methods.py", 'title="Forest"', 'title="Random forest"')
+    edit("evaluation/titles.py", '"Gini index"', '"Gini"')
+    edit("tables/sources.toml", 'title = "Census"', 'title = "Adult"')
+    edit("tables/options.py", 'description="Help. ', 'description="')
+    assert project.pending() == SECTIONS
+
+
+def test_later_options_refit_only_what_uses_them(project):
+    own = project.config["tables"]["own"] | {"threshold": 0.2, "subgroup": ["site"]}
+    project.configure(tables={"own": own})
+    described = {"subgroups own", "evaluate own", "final_model own", "section own", "report"}
+    assert project.pending() == described
 
 
 def test_one_datasets_settings(project):

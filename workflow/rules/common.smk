@@ -4,18 +4,16 @@ from operator import attrgetter
 
 from filelock import FileLock, Timeout
 from fuzzysift.core.errors import Refusal
-from fuzzysift.evaluation.names import CLASSIFIERS, OWN_CLASSIFIERS, follows_paper
+from fuzzysift.evaluation.methods import METHODS, PUBLISHED_SELECTOR
+from fuzzysift.evaluation.names import MODEL
+from fuzzysift.runtime.launch import launch
+from fuzzysift.runtime.leftovers import remove_leftovers
+from fuzzysift.runtime.plan import LATER_OPTIONS, method_settings, plan_entries, stage
+from fuzzysift.runtime.resources import GRID_MB, memory_mb, minutes, thread_count
 from fuzzysift.settings import check_config
-from fuzzysift.stages.launch import launch
-from fuzzysift.stages.leftovers import remove_leftovers
-from fuzzysift.stages.plan import method_settings, plan_entries, stage
-from fuzzysift.stages.resources import GRID_MB, memory_mb, minutes, thread_count
 
 DATA = "data/{target}/{dataset}"
 LOGS = "data/logs/{target}/{dataset}"
-TRANSFORMS = [method for method in OWN_CLASSIFIERS if method != "f1_boost"]
-BASELINES = [method for method in CLASSIFIERS if method not in OWN_CLASSIFIERS]
-CURVES = ["f1", "f1_paper", "f1_literal_waived"]
 FAILURES = []
 # The system frees this lock when a run is killed. Snakemake's own would be left behind.
 RUN_LOCK = FileLock(".snakemake/fuzzysift.lock", blocking=False, thread_local=False)
@@ -42,7 +40,7 @@ wildcard_constraints:
     dataset="[a-z0-9_-]+",
     method="[a-z0-9_]+",
     variant="default|paper",
-    selector="ffs|ffs_paper",
+    selector="[a-z0-9_]+",
 
 
 onstart:
@@ -93,9 +91,35 @@ def method_stage(function):
     return lambda wildcards: stage(function, wildcards.method)
 
 
+def fitting(function):
+    return takes(
+        stage=method_stage(function),
+        method="{method}",
+        seed=setting("seed"),
+        settings=settings_of("{method}"),
+        protocols=lambda wildcards: entry(wildcards).protocols[wildcards.method],
+    )
+
+
+def methods_where(suits):
+    return "|".join(name for name, method in METHODS.items() if suits(method))
+
+
+def options_without(*names):
+    return lambda wildcards: entry(wildcards).table_options(*names)
+
+
 def table_options(wildcards):
-    options = entry(wildcards).options
-    return options and options.model_dump(mode="json")
+    return entry(wildcards).table_options()
+
+
+def option(name, otherwise=None):
+    """One option of a user's table."""
+    return lambda wildcards: getattr(entry(wildcards).options, name, otherwise)
+
+
+def subgroups_file(wildcards):
+    return f"{DATA}/subgroups.parquet" if option("subgroup")(wildcards) else []
 
 
 def table(*more):
@@ -107,12 +131,23 @@ def compiled(*estimators):
     return [ancient(f"data/kernels/{estimator}.parquet") for estimator in estimators]
 
 
+def kernels_for(wildcards):
+    factory = METHODS[wildcards.method].factories["classes"]
+    return compiled(factory.partition(":")[2].partition(".")[0])
+
+
+def as_published(wildcards):
+    """Whether a job is for one of the papers' own variants."""
+    method = METHODS.get(wildcards.get("method") or wildcards.get("selector"))
+    return method.as_published if method else wildcards.get("variant") == "paper"
+
+
 def raw_files(wildcards):
     return [] if entry(wildcards).options else f"data/raw/{wildcards.dataset}.parquet"
 
 
 def scores_for(wildcards):
-    variant = "paper" if follows_paper(wildcards.method) else "default"
+    variant = "paper" if as_published(wildcards) else "default"
     return f"{DATA}/pca/{variant}/scores.parquet"
 
 
@@ -126,9 +161,7 @@ def published_seeds(wildcards):
 
 def published_only(path, otherwise):
     """A setting that matters to the papers' variants alone."""
-    return lambda wildcards: (
-        setting(path)(wildcards) if {"paper", "ffs_paper"} & set(wildcards[2:]) else otherwise
-    )
+    return lambda wildcards: setting(path)(wildcards) if as_published(wildcards) else otherwise
 
 
 def chain_seeds(wildcards):
@@ -147,10 +180,12 @@ def in_folder(inputs, wildcards):
 def section_inputs(wildcards):
     this = entry(wildcards)
     inputs = table("splits", "scores", "metrics", "explanation")
-    inputs["predictions"] = f"{DATA}/predictions/f1_boost.parquet"
+    inputs["predictions"] = f"{DATA}/predictions/{MODEL}.parquet"
     inputs["scree"] = f"{DATA}/pca/default/scree.parquet"
     inputs["fold_ranges"] = f"{DATA}/ffs/fold_ranges.parquet"
-    inputs["curves"] = [f"{DATA}/curves/{m}.parquet" for m in CURVES if m in this.protocols]
+    inputs["curves"] = [
+        f"{DATA}/curves/{m}.parquet" for m in METHODS if METHODS[m].curve and m in this.protocols
+    ]
     inputs["selection"] = selection_scores(this, DATA)
     for name in ("variables", "verdicts", "binary", "ranges"):
         inputs[name] = f"{DATA}/ffs/{name}.parquet"
@@ -159,8 +194,8 @@ def section_inputs(wildcards):
 
 def selection_scores(this, folder):
     paths = [f"{folder}/{selector}/fold_scores.parquet" for selector in this.selectors]
-    if "ffs_paper" in this.selectors:
-        paths.append(f"{folder}/ffs_paper/sweep.parquet")
+    if PUBLISHED_SELECTOR in this.selectors:
+        paths.append(f"{folder}/{PUBLISHED_SELECTOR}/sweep.parquet")
     return paths + [f"{folder}/borutapy.parquet"] * this.study.borutapy
 
 
@@ -186,18 +221,17 @@ def paper_inputs(wildcards):
     inputs = summary_inputs("paper") | {"leaks": of_each("paper", "leaks")}
     inputs["scree"] = of_each("paper", "pca/paper/scree")
     for name in ("variables", "verdicts", "binary"):
-        inputs[name] = f"data/paper/sonar/ffs_paper/{name}.parquet"
+        inputs[name] = f"data/paper/sonar/{PUBLISHED_SELECTOR}/{name}.parquet"
     return inputs | {name: f"data/paper/sonar/{name}.parquet" for name in table()}
 
 
 def threads_for_table(wildcards):
-    """Of the baselines, only the forest can use more than one."""
-    single = wildcards.get("method") in set(BASELINES) - {"forest"}
-    return 1 if single else thread_count(entry(wildcards).cells)
+    threaded = METHODS[wildcards.get("method", MODEL)].threaded
+    return thread_count(entry(wildcards).cells) if threaded else 1
 
 
 def memory_for_table(wildcards, attempt):
-    grids = GRID_MB if follows_paper(wildcards.get("method", "")) else 0
+    grids = GRID_MB if as_published(wildcards) and wildcards.get("method") else 0
     return attempt * (memory_mb(entry(wildcards).cells) + grids)
 
 

@@ -1,3 +1,23 @@
+# Refit the boosted model on all rows, save it and explain it.
+use rule heavy as final_model with:
+    input:
+        **table("splits"),
+        kernels=compiled("F1BoostClassifier"),
+    output:
+        model=f"{DATA}/model.parquet",
+        explanation=f"{DATA}/explanation.parquet",
+    log:
+        f"{LOGS}/model.log",
+    params:
+        takes(
+            stage=stage("final_model.final_model", MODEL),
+            seed=setting("seed"),
+            settings=settings_of(MODEL),
+            options=table_options,
+            folder="{dataset}",
+        ),
+
+
 rule section:
     """One dataset's figures, tables and findings."""
     input:
@@ -34,23 +54,6 @@ rule report:
         takes(
             stage=stage("summary.report"),
             names=dataset_names("default"),
-        ),
-    run:
-        run_stage(input, output, params, threads, log)
-
-
-rule paper_report:
-    """Regenerate both papers' tables and figures, and judge their claims."""
-    input:
-        unpack(paper_inputs),
-    output:
-        stamp="data/paper/published.parquet",
-    log:
-        "data/logs/paper/report.log",
-    params:
-        takes(
-            stage=stage("paper.report"),
-            names=dataset_names("paper"),
         ),
     run:
         run_stage(input, output, params, threads, log)

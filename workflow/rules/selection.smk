@@ -1,5 +1,5 @@
-rule discretize:
-    """Cut each feature, and name its linguistic variables."""
+# Cut each feature, and name its linguistic variables.
+use rule light as discretize with:
     input:
         **table(),
     output:
@@ -7,20 +7,15 @@ rule discretize:
     log:
         f"{LOGS}/discretize-{{selector}}.log",
     threads: threads_for_table
-    resources:
-        mem_mb=memory_for_table,
-        runtime=time_for(1),
     params:
         takes(
             stage=stage("chain.discretize"),
             selector="{selector}",
         ),
-    run:
-        run_stage(input, output, params, threads, log)
 
 
-rule fuzzify:
-    """Each row's memberships."""
+# Each row's memberships.
+use rule light as fuzzify with:
     input:
         **table(),
         variables=f"{DATA}/{{selector}}/variables.parquet",
@@ -28,20 +23,15 @@ rule fuzzify:
         memberships=f"{DATA}/{{selector}}/memberships.parquet",
     log:
         f"{LOGS}/fuzzify-{{selector}}.log",
-    resources:
-        mem_mb=memory_for_table,
-        runtime=time_for(1),
     params:
         takes(
             stage=stage("chain.fuzzify"),
             selector="{selector}",
         ),
-    run:
-        run_stage(input, output, params, threads, log)
 
 
-rule boruta:
-    """Judge each variable against shadows."""
+# Judge each variable against shadows.
+use rule heavy as boruta with:
     input:
         **table(),
         variables=f"{DATA}/{{selector}}/variables.parquet",
@@ -51,10 +41,6 @@ rule boruta:
         verdicts=f"{DATA}/{{selector}}/verdicts.parquet",
     log:
         f"{LOGS}/boruta-{{selector}}.log",
-    threads: threads_for_table
-    resources:
-        mem_mb=memory_for_table,
-        runtime=time_for(10),
     params:
         takes(
             stage=stage("chain.boruta"),
@@ -62,12 +48,10 @@ rule boruta:
             seeds=chain_seeds,
             settings=settings_of("{selector}"),
         ),
-    run:
-        run_stage(input, output, params, threads, log)
 
 
-rule binarize:
-    """The binary table and the relevant ranges."""
+# The binary table and the relevant ranges.
+use rule heavy as binarize with:
     input:
         **table(),
         variables=f"{DATA}/{{selector}}/variables.parquet",
@@ -77,10 +61,6 @@ rule binarize:
         ranges=f"{DATA}/{{selector}}/ranges.parquet",
     log:
         f"{LOGS}/binarize-{{selector}}.log",
-    threads: threads_for_table
-    resources:
-        mem_mb=memory_for_table,
-        runtime=time_for(10),
     params:
         takes(
             stage=stage("chain.binarize"),
@@ -88,36 +68,10 @@ rule binarize:
             seeds=chain_seeds,
             settings=settings_of("{selector}"),
         ),
-    run:
-        run_stage(input, output, params, threads, log)
 
 
-rule sweep:
-    """FFS and FOS over the EPS grid, under paper 2's protocol."""
-    input:
-        **table(),
-        binary=f"{DATA}/ffs_paper/binary.parquet",
-        kernels=compiled("C50Classifier"),
-    output:
-        scores=f"{DATA}/ffs_paper/sweep.parquet",
-    log:
-        f"{LOGS}/sweep.log",
-    threads: threads_for_table
-    resources:
-        mem_mb=memory_for_table,
-        runtime=time_for(10),
-    params:
-        takes(
-            stage=stage("sweep.published"),
-            eps=setting("eps"),
-            combinations=setting("published.combinations"),
-        ),
-    run:
-        run_stage(input, output, params, threads, log)
-
-
-rule sweep_in_folds:
-    """The whole selection refitted inside each fold, beside the filters."""
+# The whole selection refitted inside each fold, beside the filters.
+use rule heavy as sweep_in_folds with:
     input:
         **table("splits"),
         kernels=compiled("FuzzyFeatureSelector", "C50Classifier", "F1TransformClassifier"),
@@ -127,9 +81,7 @@ rule sweep_in_folds:
     log:
         f"{LOGS}/folds-{{selector}}.log",
     priority: 10
-    threads: threads_for_table
     resources:
-        mem_mb=memory_for_table,
         runtime=time_for(30),
     params:
         takes(
@@ -140,12 +92,10 @@ rule sweep_in_folds:
             eps=setting("eps"),
             combinations=published_only("published.combinations", []),
         ),
-    run:
-        run_stage(input, output, params, threads, log)
 
 
-rule borutapy:
-    """Plain BorutaPy on the same folds."""
+# Plain BorutaPy on the same folds.
+use rule heavy as borutapy with:
     input:
         **table("splits"),
     output:
@@ -153,9 +103,7 @@ rule borutapy:
     log:
         f"{LOGS}/borutapy.log",
     priority: 20
-    threads: threads_for_table
     resources:
-        mem_mb=memory_for_table,
         runtime=time_for(30),
     params:
         takes(
@@ -163,5 +111,3 @@ rule borutapy:
             seed=setting("seed"),
             settings=settings_of("borutapy"),
         ),
-    run:
-        run_stage(input, output, params, threads, log)

@@ -14,40 +14,32 @@ rule download:
         run_stage(input, output, params, threads, log)
 
 
-rule clean:
-    """Read the raw data into features and labels."""
+# Read the raw data into features and labels.
+use rule light as clean with:
     input:
         raw=raw_files,
     output:
         **table(),
     log:
         f"{LOGS}/clean.log",
-    resources:
-        mem_mb=memory_for_table,
-        runtime=time_for(1),
     params:
         takes(
             stage=stage("clean.clean"),
             name=lambda wildcards: entry(wildcards).name,
             content=lambda wildcards: entry(wildcards).content,
-            options=table_options,
+            options=options_without(*LATER_OPTIONS),
             folds=setting("folds"),
         ),
-    run:
-        run_stage(input, output, params, threads, log)
 
 
-rule split:
-    """Choose training and test rows under each protocol."""
+# Choose training and test rows under each protocol.
+use rule light as split with:
     input:
         **table(),
     output:
         splits=f"{DATA}/splits.parquet",
     log:
         f"{LOGS}/split.log",
-    resources:
-        mem_mb=memory_for_table,
-        runtime=time_for(1),
     params:
         takes(
             stage=stage("split.split"),
@@ -56,5 +48,19 @@ rule split:
             repeats=setting("repeats"),
             published_seeds=published_seeds,
         ),
-    run:
-        run_stage(input, output, params, threads, log)
+
+
+# The columns in whose levels performance is also shown.
+use rule light as subgroups with:
+    input:
+        rows=f"{DATA}/rows.parquet",
+    output:
+        subgroups=f"{DATA}/subgroups.parquet",
+    log:
+        f"{LOGS}/subgroups.log",
+    params:
+        takes(
+            stage=stage("clean.subgroups"),
+            options=options_without("fdr", "threshold"),
+            folds=setting("folds"),
+        ),

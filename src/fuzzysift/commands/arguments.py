@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import yaml
 
-from fuzzysift.bundle_path import bundle
 from fuzzysift.core.errors import Refusal
+from fuzzysift.runtime.bundle import bundle
 
 TARGETS = ("all", "paper")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".xlsx", ".xls", ".ods", ".parquet")

@@ -17,11 +17,11 @@ from typing import Any, NamedTuple
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from fuzzysift.bundle_path import bundle
 from fuzzysift.commands.arguments import Arguments, configured_folds, profile_flags, sort_arguments
 from fuzzysift.core.errors import DISK_FULL, Refusal
 from fuzzysift.core.files import atomic
-from fuzzysift.stages.publish import OTHERS_PUBLISHED, published_files
+from fuzzysift.runtime.bundle import bundle
+from fuzzysift.runtime.publish import OTHERS_PUBLISHED, published_files
 from fuzzysift.tables.options import NO_TARGET, TableOptions
 
 MARKER = ".fuzzysift"
@@ -30,7 +30,7 @@ _TOTAL = re.compile(r"total +(\d+)")
 _STEPS = re.compile(r"(\d+) of (\d+) steps")
 
 
-class Outcome(NamedTuple):
+class Ending(NamedTuple):
     status: int
     built: bool  # The jobs ran to the end or were up to date, unlike in a dry run.
     lines: list[str]
@@ -57,9 +57,9 @@ def run(words: list[str], given: Mapping[str, Any], out: Path, folds: int | None
         config["tables"] = {n: t.model_dump(exclude_defaults=True) for n, t in tables.items()}
     claim(out)
     log = out / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}.log"
-    outcome = follow(snakemake_command(out, config, arguments), log)
-    show(outcome, out, log)
-    return outcome.status if outcome.status >= 0 else 1
+    ending = follow(snakemake_command(out, config, arguments), log)
+    show(ending, out, log)
+    return ending.status if ending.status >= 0 else 1
 
 
 def _named(tables: list[str]) -> dict[str, Path]:
@@ -120,7 +120,7 @@ def snakemake_command(out: Path, config: dict[str, Any], arguments: Arguments) -
     ]
 
 
-def follow(command: list[str], log: Path) -> Outcome:
+def follow(command: list[str], log: Path) -> Ending:
     """Run Snakemake with its messages in `log`, and its progress as a bar."""
     log.parent.mkdir(exist_ok=True)
     columns = ("Running", BarColumn(), MofNCompleteColumn(), "jobs", TimeElapsedColumn())
@@ -156,26 +156,26 @@ def follow(command: list[str], log: Path) -> Outcome:
             raise
         finally:
             signal.signal(signal.SIGTERM, handler)
-    return Outcome(process.returncode, built, lines)
+    return Ending(process.returncode, built, lines)
 
 
-def show(outcome: Outcome, out: Path, log: Path) -> None:
+def show(ending: Ending, out: Path, log: Path) -> None:
     """Print the findings if they are this run's, and then what went wrong."""
     reports = out / "reports"
-    if outcome.built and (reports / "findings.txt").is_file():
+    if ending.built and (reports / "findings.txt").is_file():
         print((reports / "findings.txt").read_text(encoding="utf-8").rstrip(), end="\n\n")
         print(f"Report: {reports / 'report.html'}\nTables: {reports / 'tables'}")
         # The folder may also hold the models of earlier runs.
         models = [reports / name for name in published_files(out) if name.startswith("models/")]
         if models:
             print(f"Model:  {models[0]}" if len(models) == 1 else f"Models: {reports / 'models'}")
-    elif not outcome.status:
-        print(*outcome.lines, sep="\n", file=sys.stderr)
-    if outcome.status:
+    elif not ending.status:
+        print(*ending.lines, sep="\n", file=sys.stderr)
+    if ending.status:
         sys.stdout.flush()
-        explained = [line for line in outcome.lines if line.startswith(PREFIX)]
-        misused = [line.partition("error: ")[2] for line in outcome.lines if ": error: " in line]
-        if any(os.strerror(errno.ENOSPC) in line for line in outcome.lines):
+        explained = [line for line in ending.lines if line.startswith(PREFIX)]
+        misused = [line.partition("error: ")[2] for line in ending.lines if ": error: " in line]
+        if any(os.strerror(errno.ENOSPC) in line for line in ending.lines):
             explained = [PREFIX + DISK_FULL]  # Snakemake's own bookkeeping may meet it first.
         reason = f"Snakemake says: {misused[-1]}" if misused else f"The run failed. See {log}."
         print(*dict.fromkeys(explained or [PREFIX + reason]), sep="\n", file=sys.stderr)

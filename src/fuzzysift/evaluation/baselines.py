@@ -1,18 +1,111 @@
-"""The two baselines that scikit-learn does not offer as ready classifiers with probabilities."""
+"""The baselines' preprocessing, and those that scikit-learn does not offer ready-made."""
 
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from boruta import BorutaPy
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.cross_decomposition import PLSRegression
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import has_fit_parameter
 
+from fuzzysift.core.columns import Filling, TableEstimator
 from fuzzysift.core.design import assign_folds, independent_units
 
 # Past this, one matrix product gives the same kernel far sooner than libsvm's own loop.
 COLUMNS_FOR_BLAS = 2_000
+HISTOGRAM_BINS = 255
+
+
+def fit_with_groups(model: Any, X: Any, y: Any, groups: Any) -> Any:
+    """Fit, passing `groups` to a model that validates internally."""
+    if groups is not None and has_fit_parameter(model, "groups"):
+        return model.fit(X, y, groups=groups)
+    return model.fit(X, y)
+
+
+class Baseline(ClassifierMixin, TableEstimator):
+    """A scikit-learn classifier behind preprocessing that is learned from its training rows.
+
+    `categories` is "one-hot", "codes" or "native". Past `max_rows` it trains on a sample, and
+    past `max_columns` on the columns with the largest F statistic. `note_` says so.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        categories: str = "one-hot",
+        scale: bool = False,
+        max_rows: int | None = None,
+        max_columns: int | None = None,
+        random_state: int = 0,
+    ) -> None:
+        self.model = model
+        self.categories = categories
+        self.scale = scale
+        self.max_rows = max_rows
+        self.max_columns = max_columns
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        matrix = self._learn_columns(X)
+        codes = self._learn_labels(matrix, y)
+        rows = self._training_rows(codes)
+        self.columns_ = self._training_columns(matrix, codes)
+        matrix, model = matrix[rows][:, self.columns_], clone(self.model)
+        levels = [self.levels_[column] for column in self.columns_]
+        self.filling_ = Filling.learn(matrix, levels, self.categories == "one-hot")
+        if self.categories == "native":
+            native = [0 < len(known or []) < HISTOGRAM_BINS for known in levels]
+            self.empty_ = np.isnan(matrix).all(axis=0)
+            # Its early stopping needs a stratified split, which a lone row makes impossible.
+            stopping = "auto" if np.bincount(codes[rows]).min() > 1 else False
+            model.set_params(categorical_features=native, early_stopping=stopping)
+        self.scaler_ = StandardScaler().fit(self.filling_.apply(matrix)) if self.scale else None
+        groups = None if groups is None else np.asarray(groups)[rows]
+        self.model_ = fit_with_groups(model, self._prepare(matrix), codes[rows], groups)
+        if hasattr(model, "n_jobs"):
+            # Threads add the trees' votes in any order, which can flip a tie.
+            model.n_jobs = None
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[
+            self.model_.predict(self._prepare(self._read_columns(X)[:, self.columns_]))
+        ]
+
+    @available_if(lambda self: hasattr(self.model, "predict_proba"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self.model_.predict_proba(self._prepare(self._read_columns(X)[:, self.columns_]))
+
+    def _training_rows(self, codes: np.ndarray) -> np.ndarray:
+        self.note_ = ""
+        if self.max_rows is None or len(codes) <= self.max_rows:
+            return np.arange(len(codes))
+        self.note_ = f"Trained on a random sample of {self.max_rows:,} training rows."
+        sample = np.random.default_rng(self.random_state).permutation(len(codes))[: self.max_rows]
+        one_of_each_class = np.unique(codes, return_index=True)[1]
+        return np.union1d(sample, one_of_each_class)
+
+    def _training_columns(self, matrix: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        if self.max_columns is None or matrix.shape[1] <= self.max_columns:
+            return np.arange(matrix.shape[1])
+        self.note_ += f"Trained on the {self.max_columns:,} columns with the largest F statistic."
+        filled = Filling.learn(matrix, self.levels_, one_hot=False).apply(matrix)
+        return SelectKBest(k=self.max_columns).fit(filled, codes).get_support(indices=True)
+
+    def _prepare(self, matrix: np.ndarray) -> np.ndarray:
+        if self.categories == "native":
+            return np.where(self.empty_, 0.0, matrix)
+        filled = self.filling_.apply(matrix)
+        return filled if self.scaler_ is None else self.scaler_.transform(filled)
 
 
 def inner_splits(
@@ -52,6 +145,10 @@ class CalibratedSVM(ClassifierMixin, BaseEstimator):
         return self.link_.predict_proba(_margins(self.svm_, X))
 
 
+def calibrated_svm(**settings: Any) -> CalibratedSVM:
+    return CalibratedSVM(SVC(decision_function_shape="ovo", **settings))
+
+
 def _margins(svm: Any, X: np.ndarray) -> np.ndarray:
     return svm.decision_function(X).reshape(len(X), -1)
 
@@ -85,3 +182,9 @@ class PLSDA(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
         return self.link_.predict_proba(self.pls_.predict(X))
+
+
+def plain_boruta(seed: int = 0, threads: int = 1) -> BorutaPy:
+    """BorutaPy as its README sets it up."""
+    forest = RandomForestClassifier(n_jobs=threads, class_weight="balanced", max_depth=5)
+    return BorutaPy(forest, n_estimators="auto", random_state=seed)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fuzzysift.core.columns import NumericEncoder
 from fuzzysift.core.design import assign_folds
-from fuzzysift.evaluation.methods import fit_with_groups, plain_boruta
+from fuzzysift.evaluation.baselines import fit_with_groups, plain_boruta
 from fuzzysift.evaluation.metrics import confusion, label_scores
 from fuzzysift.evaluation.splits import Split
 from fuzzysift.evaluation.subsets import (

@@ -1,144 +1,201 @@
-"""Building each compared method with the preprocessing that it needs."""
+"""The registry of methods: all that the workflow knows of each. Light enough for the Snakefile.
 
-from collections.abc import Callable
-from typing import Any, Self
+To add a baseline, add it to `METHODS`. The config, the rules and the report follow.
+"""
 
-import numpy as np
-from boruta import BorutaPy
-from sklearn.base import ClassifierMixin, clone
-from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
-from sklearn.feature_selection import SelectKBest
-from sklearn.linear_model import LogisticRegression
-from sklearn.neural_network import MLPClassifier
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
-from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import has_fit_parameter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pkgutil import resolve_name
+from typing import Annotated, Any, Literal
 
-import fuzzysift
-from fuzzysift.core.columns import Filling, TableEstimator
-from fuzzysift.evaluation.baselines import PLSDA, CalibratedSVM
-from fuzzysift.evaluation.names import OWN_CLASSIFIERS
-from fuzzysift.method_settings import MethodSettings
+from pydantic import Field
 
-HISTOGRAM_BINS = 255
+from fuzzysift.evaluation.names import LEAK_FREE, MODEL, PUBLISHED, SITES
+
+Count = Annotated[int, Field(ge=1)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
-def fit_with_groups(model: Any, X: Any, y: Any, groups: Any) -> Any:
-    """Fit, passing `groups` to a model that validates internally."""
-    if groups is not None and has_fit_parameter(model, "groups"):
-        return model.fit(X, y, groups=groups)
-    return model.fit(X, y)
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    """How a method is built, what it is fitted on, and where it runs."""
+
+    title: str
+    # For each kind of outcome that it serves, the constructor as "module:name".
+    factories: Mapping[str, str]
+    # What the config may set, each with its type and default. None keeps the estimator's own.
+    settings: Mapping[str, tuple[Any, Any]] = field(default_factory=dict)
+    fixed: Mapping[str, Any] = field(default_factory=dict)  # The constructor's other arguments.
+    # How `Baseline` prepares a table for it. None for the library's own, which take any table.
+    preprocessing: Mapping[str, Any] | None = None
+    inputs: Literal["table", "components", "spectrum"] = "table"
+    protocols: tuple[str, ...] = (LEAK_FREE, PUBLISHED)
+    role: Literal["predictor", "selector"] = "predictor"
+    as_published: bool = False  # Set up as in its paper.
+    threaded: bool = False
+    curve: bool = False  # The report draws its accuracy against the partition size.
+
+    @property
+    def own(self) -> bool:
+        return self.preprocessing is None
 
 
-class Baseline(ClassifierMixin, TableEstimator):
-    """A scikit-learn classifier behind preprocessing that is learned from its training rows.
-
-    `categories` is "one-hot", "codes" or "native". Past `max_rows` it trains on a sample, and
-    past `max_columns` on the columns with the largest F statistic. `note_` says so.
-    """
-
-    def __init__(
-        self,
-        model: Any,
-        categories: str = "one-hot",
-        scale: bool = False,
-        max_rows: int | None = None,
-        max_columns: int | None = None,
-        random_state: int = 0,
-    ) -> None:
-        self.model = model
-        self.categories = categories
-        self.scale = scale
-        self.max_rows = max_rows
-        self.max_columns = max_columns
-        self.random_state = random_state
-
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        matrix = self._learn_columns(X)
-        codes = self._learn_labels(matrix, y)
-        rows = self._training_rows(codes)
-        self.columns_ = self._training_columns(matrix, codes)
-        matrix, model = matrix[rows][:, self.columns_], clone(self.model)
-        levels = [self.levels_[column] for column in self.columns_]
-        self.filling_ = Filling.learn(matrix, levels, self.categories == "one-hot")
-        if self.categories == "native":
-            native = [0 < len(known or []) < HISTOGRAM_BINS for known in levels]
-            self.empty_ = np.isnan(matrix).all(axis=0)
-            # Its early stopping needs a stratified split, which a lone row makes impossible.
-            stopping = "auto" if np.bincount(codes[rows]).min() > 1 else False
-            model.set_params(categorical_features=native, early_stopping=stopping)
-        self.scaler_ = StandardScaler().fit(self.filling_.apply(matrix)) if self.scale else None
-        groups = None if groups is None else np.asarray(groups)[rows]
-        self.model_ = fit_with_groups(model, self._prepare(matrix), codes[rows], groups)
-        if hasattr(model, "n_jobs"):
-            # Threads add the trees' votes in any order, which can flip a tie.
-            model.n_jobs = None
-        return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[
-            self.model_.predict(self._prepare(self._read_columns(X)[:, self.columns_]))
-        ]
-
-    @available_if(lambda self: hasattr(self.model, "predict_proba"))
-    def predict_proba(self, X: Any) -> np.ndarray:
-        return self.model_.predict_proba(self._prepare(self._read_columns(X)[:, self.columns_]))
-
-    def _training_rows(self, codes: np.ndarray) -> np.ndarray:
-        self.note_ = ""
-        if self.max_rows is None or len(codes) <= self.max_rows:
-            return np.arange(len(codes))
-        self.note_ = f"Trained on a random sample of {self.max_rows:,} training rows."
-        sample = np.random.default_rng(self.random_state).permutation(len(codes))[: self.max_rows]
-        one_of_each_class = np.unique(codes, return_index=True)[1]
-        return np.union1d(sample, one_of_each_class)
-
-    def _training_columns(self, matrix: np.ndarray, codes: np.ndarray) -> np.ndarray:
-        if self.max_columns is None or matrix.shape[1] <= self.max_columns:
-            return np.arange(matrix.shape[1])
-        self.note_ += f"Trained on the {self.max_columns:,} columns with the largest F statistic."
-        filled = Filling.learn(matrix, self.levels_, one_hot=False).apply(matrix)
-        return SelectKBest(k=self.max_columns).fit(filled, codes).get_support(indices=True)
-
-    def _prepare(self, matrix: np.ndarray) -> np.ndarray:
-        if self.categories == "native":
-            return np.where(self.empty_, 0.0, matrix)
-        filled = self.filling_.apply(matrix)
-        return filled if self.scaler_ is None else self.scaler_.transform(filled)
+def _classes(factory: str) -> dict[str, str]:
+    return {"classes": factory}
 
 
-def build(name: str, seed: int = 0, threads: int = 1, **settings: Any) -> Any:
-    """An unfitted classifier that takes DataFrames. `settings` replace the method's defaults."""
-    settings = MethodSettings().model_dump().get(name, {}) | settings
-    if name in OWN_CLASSIFIERS:
-        class_name, variant = OWN_CLASSIFIERS[name]
-        estimator = getattr(fuzzysift, class_name)
-        settings = {key: value for key, value in settings.items() if value is not None}
-        if name == "f1_literal_waived":
-            settings["require_dense"] = False
-        construct = getattr(estimator, variant) if variant else estimator
-        return construct(random_state=seed, n_jobs=threads, **settings)
-    caps = settings.pop("max_rows", None), settings.pop("max_columns", None)
-    models: dict[str, Callable[[], Any]] = {
-        "svm": lambda: CalibratedSVM(SVC(decision_function_shape="ovo", **settings), seed),
-        "svm_paper": lambda: SVC(**settings),
-        "forest": lambda: RandomForestClassifier(random_state=seed, n_jobs=threads, **settings),
-        "ann": lambda: MLPClassifier(random_state=seed, **settings),
-        "logistic": lambda: LogisticRegression(max_iter=1000, **settings),
-        "hist_gradient_boosting": lambda: HistGradientBoostingClassifier(
-            random_state=seed, **settings
-        ),
-        "pls_da": lambda: PLSDA(random_state=seed, **settings),
-        "majority": lambda: DummyClassifier(strategy="prior"),
-    }
-    categories = {"hist_gradient_boosting": "native", "svm_paper": "codes", "majority": "codes"}
-    scale = name in ("svm", "svm_paper", "ann", "logistic")
-    return Baseline(models[name](), categories.get(name, "one-hot"), scale, *caps, seed)
+_F1 = "fuzzysift.transform.classifier:F1TransformClassifier"
+_MFC = "fuzzysift.transform.mfc:MFCClassifier"
+_FFS = "fuzzysift.selection.features:FuzzyFeatureSelector"
+_GRID: dict[str, Any] = {"inputs": "components", "threaded": True}
+_NODES = {"n_nodes": (Annotated[int, Field(ge=2)] | None, None)}
+_GAMMA = Positive | Literal["scale"]
+_BORUTA = {"n_trees": (Count | None, None), "max_rounds": (Count | None, None)}
+
+METHODS = {
+    MODEL: Method(
+        title="F¹ boosting",
+        factories=_classes("fuzzysift.boost.classifier:F1BoostClassifier"),
+        settings={"class_weight": (Literal["balanced"] | None, None)},
+        protocols=(LEAK_FREE, PUBLISHED, SITES),
+        threaded=True,
+    ),
+    "f1": Method(
+        title="F¹-transform",
+        factories=_classes(_F1),
+        settings=_NODES,
+        protocols=(LEAK_FREE,),
+        curve=True,
+        **_GRID,
+    ),
+    "mfc": Method(
+        title="MFC", factories=_classes(_MFC), settings=_NODES, protocols=(LEAK_FREE,), **_GRID
+    ),
+    "svm": Method(
+        title="SVM",
+        factories=_classes("fuzzysift.evaluation.baselines:calibrated_svm"),
+        settings={"C": (Positive, 1.0), "gamma": (_GAMMA, "scale"), "max_rows": (Count, 10_000)},
+        preprocessing={"scale": True},
+    ),
+    "forest": Method(
+        title="Random forest",
+        factories=_classes("sklearn.ensemble:RandomForestClassifier"),
+        settings={"n_estimators": (Count, 100), "max_rows": (Count, 100_000)},
+        preprocessing={},
+        threaded=True,
+    ),
+    "ann": Method(
+        title="ANN",
+        factories=_classes("sklearn.neural_network:MLPClassifier"),
+        settings={
+            "hidden_layer_sizes": (list[Count], [64, 32]),
+            "max_iter": (Count, 100),
+            "max_rows": (Count, 50_000),
+        },
+        preprocessing={"scale": True},
+    ),
+    "logistic": Method(
+        title="Logistic regression",
+        factories=_classes("sklearn.linear_model:LogisticRegression"),
+        settings={"C": (Positive, 1.0)},
+        fixed={"max_iter": 1000},
+        preprocessing={"scale": True},
+    ),
+    "hist_gradient_boosting": Method(
+        title="HistGradientBoosting",
+        factories=_classes("sklearn.ensemble:HistGradientBoostingClassifier"),
+        settings={
+            "max_iter": (Count, 100),
+            "learning_rate": (Positive, 0.1),
+            "max_columns": (Count, 2_000),
+        },
+        preprocessing={"categories": "native"},
+    ),
+    "pls_da": Method(
+        title="PLS-DA",
+        factories=_classes("fuzzysift.evaluation.baselines:PLSDA"),
+        settings={"max_components": (Count, 15)},
+        preprocessing={},
+        inputs="spectrum",
+    ),
+    "majority": Method(
+        title="Majority class",
+        factories=_classes("sklearn.dummy:DummyClassifier"),
+        preprocessing={"categories": "codes"},
+    ),
+    "f1_paper": Method(
+        title="F¹-transform (paper)",
+        factories=_classes(f"{_F1}.paper"),
+        settings=_NODES,
+        as_published=True,
+        curve=True,
+        **_GRID,
+    ),
+    "f1_literal": Method(
+        title="F¹-transform (literal)",
+        factories=_classes(f"{_F1}.literal"),
+        as_published=True,
+        **_GRID,
+    ),
+    "f1_literal_waived": Method(
+        title="F¹-transform (literal, no density check)",
+        factories=_classes(f"{_F1}.literal"),
+        fixed={"require_dense": False},
+        as_published=True,
+        curve=True,
+        **_GRID,
+    ),
+    "mfc_paper": Method(
+        title="MFC (paper)",
+        factories=_classes(f"{_MFC}.paper"),
+        settings=_NODES,
+        as_published=True,
+        **_GRID,
+    ),
+    "svm_paper": Method(
+        title="SVM (paper)",
+        factories=_classes("sklearn.svm:SVC"),
+        settings={"C": (Positive, 1.0), "gamma": (_GAMMA, 0.1), "max_rows": (Count, 10_000)},
+        preprocessing={"categories": "codes", "scale": True},
+        as_published=True,
+    ),
+    "ffs": Method(
+        title="FFS", factories=_classes(_FFS), settings=_BORUTA, role="selector", threaded=True
+    ),
+    "ffs_paper": Method(
+        title="FFS (paper)",
+        factories=_classes(f"{_FFS}.paper"),
+        settings=_BORUTA,
+        role="selector",
+        as_published=True,
+        threaded=True,
+    ),
+    "borutapy": Method(
+        title="BorutaPy",
+        factories=_classes("fuzzysift.evaluation.baselines:plain_boruta"),
+        settings={"max_rows": (Count, 5_000), "max_columns": (Count, 200)},
+        preprocessing={},
+        role="selector",
+        threaded=True,
+    ),
+}
+PREDICTORS = {name: method for name, method in METHODS.items() if method.role == "predictor"}
+PUBLISHED_SELECTOR = "ffs_paper"
 
 
-def plain_boruta(seed: int = 0, threads: int = 1) -> BorutaPy:
-    """BorutaPy as its README sets it up."""
-    forest = RandomForestClassifier(n_jobs=threads, class_weight="balanced", max_depth=5)
-    return BorutaPy(forest, n_estimators="auto", random_state=seed)
+def build(name: str, seed: int = 0, threads: int = 1, kind: str = "classes", **given: Any) -> Any:
+    """An unfitted estimator for a kind of outcome. `given` replaces the method's defaults."""
+    method = METHODS[name]
+    defaults = {key: default for key, (_, default) in method.settings.items()}
+    settings = {key: value for key, value in (defaults | given).items() if value is not None}
+    caps = {cap: settings.pop(cap, None) for cap in ("max_rows", "max_columns")}
+    model = resolve_name(method.factories[kind])(**method.fixed, **settings)
+    if hasattr(model, "random_state"):
+        model.random_state = seed
+    if method.threaded:
+        model.n_jobs = threads
+    if method.preprocessing is None or method.role == "selector":
+        return model
+    from fuzzysift.evaluation.baselines import Baseline
+
+    return Baseline(model, **method.preprocessing, **caps, random_state=seed)

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
-from fuzzysift.evaluation.methods import fit_with_groups
+from fuzzysift.evaluation.baselines import fit_with_groups
 from fuzzysift.evaluation.splits import Split
 
 TRAINING_ROWS_SCORED = 5_000

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from fuzzysift.evaluation.comparison import Comparison
-from fuzzysift.evaluation.names import LEAK_FREE, PRINTED, PUBLISHED, TITLES
+from fuzzysift.evaluation.names import LEAK_FREE, PRINTED, PUBLISHED
 from fuzzysift.evaluation.scoring import fold_difference
 from fuzzysift.evaluation.statistics import Interval, paired_interval
 from fuzzysift.evaluation.subsets import CHOSEN
+from fuzzysift.evaluation.titles import TITLES
 from fuzzysift.report import wording
 from fuzzysift.report.results import pick
 from fuzzysift.report.run import Run

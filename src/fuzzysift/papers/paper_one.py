@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from fuzzysift.evaluation.names import LEAK_FREE, PRINTED, PUBLISHED, TITLES
+from fuzzysift.evaluation.names import LEAK_FREE, PRINTED, PUBLISHED
 from fuzzysift.evaluation.scoring import fold_difference
+from fuzzysift.evaluation.titles import TITLES
 from fuzzysift.papers.claims import PAPER_ONE
 from fuzzysift.papers.printed import Rerun, three_values
 from fuzzysift.report import classifier_figures as draw

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from fuzzysift.evaluation.names import FILTERS, PUBLISHED, TITLES
+from fuzzysift.evaluation.names import PUBLISHED
 from fuzzysift.evaluation.subsets import CHOSEN
+from fuzzysift.evaluation.titles import FILTERS, TITLES
 from fuzzysift.papers.printed import Rerun, Sonar, three_values
 from fuzzysift.report import selection_figures as draw
 from fuzzysift.report.document import Block, Figure, Figures, Heading, Points, Table, Text

@@ -2,9 +2,10 @@
 
 import pandas as pd
 
-from fuzzysift.evaluation.names import LEAK_FREE, MODEL, PUBLISHED, TITLES
+from fuzzysift.evaluation.names import LEAK_FREE, MODEL, PUBLISHED
 from fuzzysift.evaluation.scoring import fold_difference
 from fuzzysift.evaluation.statistics import Interval
+from fuzzysift.evaluation.titles import TITLES
 from fuzzysift.report import classifier_figures as draw
 from fuzzysift.report import wording
 from fuzzysift.report.document import Block, Figure, Figures, Table

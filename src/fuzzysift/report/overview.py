@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 
 from fuzzysift.evaluation.comparison import Comparison
-from fuzzysift.evaluation.names import LEAK_FREE, MODEL, OWN_CLASSIFIERS, PUBLISHED, TITLES
+from fuzzysift.evaluation.methods import METHODS
+from fuzzysift.evaluation.names import LEAK_FREE, MODEL, PUBLISHED
 from fuzzysift.evaluation.statistics import friedman
 from fuzzysift.evaluation.subsets import CHOSEN
+from fuzzysift.evaluation.titles import TITLES
 from fuzzysift.report import overview_figures as draw
 from fuzzysift.report import wording
 from fuzzysift.report.document import Block, Figure, Figures, Heading, Table, Text
@@ -28,7 +30,7 @@ def ranking_finding(run: Run) -> str:
         f"mean accuracy of {means[MODEL]:.1%}, and place {ranks.rank(method='min')[MODEL]:.0f} of "
         f"{len(ranks)} by mean rank."
     )
-    peers = means.drop(list(OWN_CLASSIFIERS), errors="ignore")
+    peers = means.drop([method for method in means.index if METHODS[method].own])
     if peers.empty:
         return text
     peer = str(peers.idxmax())

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FormatStrFormatter, NullFormatter
 
-from fuzzysift.evaluation.names import TITLES
+from fuzzysift.evaluation.titles import TITLES
 from fuzzysift.report.canvas import BLACK, BLUE, COLOURS, GREY, drawing, legend
 
 MARKERS = "osD^v"

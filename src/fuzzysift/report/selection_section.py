@@ -3,9 +3,10 @@
 import pandas as pd
 
 from fuzzysift.evaluation.fold_selection import ROWS_TO_TRAIN_SCORERS
-from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED, TITLES
+from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED
 from fuzzysift.evaluation.scoring import fold_difference, pool_subsets
 from fuzzysift.evaluation.subsets import CHOSEN
+from fuzzysift.evaluation.titles import TITLES
 from fuzzysift.report import selection_figures as draw
 from fuzzysift.report import wording
 from fuzzysift.report.document import Block, Figure, Figures, Table

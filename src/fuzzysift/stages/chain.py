@@ -3,18 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from fuzzysift.evaluation.methods import METHODS, build
 from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED
 from fuzzysift.selection import chain
 from fuzzysift.selection.features import FuzzyFeatureSelector
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.dataset import Dataset
-from fuzzysift.stages.launch import Job
+from fuzzysift.stages.job import Job
 
 
 def make_selector(job: Job, seed: int) -> FuzzyFeatureSelector:
-    as_paper = job.params["selector"] == "ffs_paper"
-    construct = FuzzyFeatureSelector.paper if as_paper else FuzzyFeatureSelector
-    return construct(random_state=seed, n_jobs=job.threads, **job.params.get("settings", {}))
+    return build(job.params["selector"], seed, job.threads, **job.params.get("settings", {}))
 
 
 def discretize(job: Job) -> None:
@@ -56,5 +55,5 @@ def binarize(job: Job) -> None:
 
 def _table(job: Job) -> tuple[pd.DataFrame, np.ndarray, pd.Series | None]:
     data = Dataset(job)
-    protocol = PUBLISHED if job.params["selector"] == "ffs_paper" else LEAK_FREE
+    protocol = PUBLISHED if METHODS[job.params["selector"]].as_published else LEAK_FREE
     return data.features_under(protocol), data.labels.to_numpy(), data.groups

@@ -3,11 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from fuzzysift.core.design import Design
+from fuzzysift.core.outcome import Classes
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.download import RAW
-from fuzzysift.stages.launch import Job
+from fuzzysift.stages.job import Job
 from fuzzysift.tables import catalogue
 from fuzzysift.tables.download import fetch
+from fuzzysift.tables.labelled import LabelledTable
 from fuzzysift.tables.options import TableOptions
 from fuzzysift.tables.user import read_table
 
@@ -15,7 +18,7 @@ from fuzzysift.tables.user import read_table
 def clean(job: Job) -> None:
     name, options = job.params["name"], job.params["options"]
     if options:
-        table = read_table(TableOptions(**options), job.params["folds"])
+        table = _read(job)
     else:
         fetch(name, RAW / name)  # The files may have been touched since they were checked.
         table = catalogue.read(name, RAW / name)
@@ -23,6 +26,8 @@ def clean(job: Job) -> None:
     rows = {
         "label": table.labels,
         "group": table.groups,
+        "site": table.sites,
+        "unit": Design.of(table.features, table.groups).units,
         "source_row": numbers if table.source_rows is None else table.source_rows,
         "given_test": table.given_test,
     }
@@ -35,9 +40,21 @@ def clean(job: Job) -> None:
         name=name,
         own=bool(options),
         sha256=job.params["content"],
+        outcome=Classes.kind,
         target=table.labels.name,
         group=None if table.groups is None else table.groups.name,
+        site=None if table.sites is None else table.sites.name,
+        covariates=table.covariates,
         positive=table.positive or table.labels.value_counts().sort_index().idxmin(),
         notes=table.notes,
         published_features=published.shape[1] or table.features.shape[1],
     )
+
+
+def subgroups(job: Job) -> None:
+    """These are read apart from the table, so that asking for another refits nothing."""
+    artifacts.write(_read(job).subgroups, job.output["subgroups"])
+
+
+def _read(job: Job) -> LabelledTable:
+    return read_table(TableOptions(**job.params["options"]), job.params["folds"])

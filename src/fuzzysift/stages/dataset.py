@@ -5,19 +5,21 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from fuzzysift.core.design import Design
+from fuzzysift.core.outcome import Classes
 from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED
 from fuzzysift.evaluation.splits import Split
 from fuzzysift.stages import artifacts
-from fuzzysift.stages.launch import Job
+from fuzzysift.stages.job import Job
 
 UNUSED, TRAIN, TEST = 0, 1, 2
 
 
-def write_splits(splits: list[Split], units: np.ndarray, path: str, folds: int) -> None:
+def write_splits(splits: list[Split], rows: int, path: str, folds: int) -> None:
     """One column per split, such as `leak-free/3`, with each row's role in it."""
-    columns = {"unit": units}
+    columns = {}
     for split in splits:
-        roles = np.full(len(units), UNUSED, dtype=np.int8)
+        roles = np.full(rows, UNUSED, dtype=np.int8)
         roles[split.train], roles[split.test] = TRAIN, TEST
         columns[f"{split.protocol}/{split.number}"] = roles
     artifacts.write(pd.DataFrame(columns), path, folds=folds)
@@ -32,9 +34,34 @@ class Dataset:
         self.facts = artifacts.facts(job.input["rows"])
         self.labels = self.rows["label"]
         self.groups = self.rows.get("group")
-        self.codes, classes = pd.factorize(self.labels, sort=True)
-        self.classes = list(classes)
-        self.positive = self.classes.index(self.facts["positive"]) if len(classes) == 2 else None
+        self.codes, self.positive = self.outcome.codes, self.outcome.positive
+        self.classes = list(self.outcome.classes)
+
+    @cached_property
+    def outcome(self) -> Classes:
+        codes, classes = pd.factorize(self.labels, sort=True)
+        positive = list(classes).index(self.facts["positive"]) if len(classes) == 2 else None
+        return Classes(codes, classes.to_numpy(), positive, name=self.facts["target"])
+
+    @cached_property
+    def design(self) -> Design:
+        """Its covariates are among the features too. `site_names` decodes its sites."""
+        groups, sites = (
+            pd.factorize(self.rows[role], sort=True)[0] if role in self.rows else None
+            for role in ("group", "site")
+        )
+        adjust = self.facts["covariates"]
+        return Design(self.units(), groups, sites, self.features[adjust] if adjust else None)
+
+    @property
+    def site_names(self) -> list[str]:
+        return sorted(set(self.rows.get("site", [])))
+
+    @cached_property
+    def subgroups(self) -> pd.DataFrame:
+        """The columns named by `subgroup`, for a rule with the input `subgroups`."""
+        path = self._paths["subgroups"]
+        return artifacts.read(path) if path else pd.DataFrame(index=self.rows.index)
 
     @cached_property
     def features(self) -> pd.DataFrame:
@@ -61,11 +88,11 @@ class Dataset:
         """The sets of rows that stay together. The papers treat every row as independent."""
         if protocol == PUBLISHED:
             return np.arange(len(self.rows))
-        return self._roles["unit"].to_numpy()
+        return self.rows["unit"].to_numpy()
 
     def splits(self, *protocols: str) -> list[Split]:
         splits = []
-        for name, roles in self._roles.drop(columns="unit").items():
+        for name, roles in self._roles.items():
             protocol, number = str(name).split("/")
             if protocol in protocols:
                 train, test = np.flatnonzero(roles == TRAIN), np.flatnonzero(roles == TEST)

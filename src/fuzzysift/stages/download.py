@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from fuzzysift.stages import artifacts
-from fuzzysift.stages.launch import Job
+from fuzzysift.stages.job import Job
 from fuzzysift.tables.download import fetch
 
 # Not the rule's output, which Snakemake would delete: users may put the files here themselves.

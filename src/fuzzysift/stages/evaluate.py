@@ -5,7 +5,7 @@ import pandas as pd
 from fuzzysift.evaluation.scoring import pool_splits, score_splits
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.dataset import Dataset
-from fuzzysift.stages.launch import Job
+from fuzzysift.stages.job import Job
 
 
 def evaluate(job: Job) -> None:

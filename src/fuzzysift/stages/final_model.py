@@ -10,7 +10,7 @@ from fuzzysift.evaluation.names import MODEL
 from fuzzysift.model import save_model
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.dataset import Dataset
-from fuzzysift.stages.launch import Job
+from fuzzysift.stages.job import Job
 from fuzzysift.tables.options import TableOptions
 
 CURVES, SURFACES, RULES = 3, 1, 8

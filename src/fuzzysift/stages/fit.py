@@ -5,13 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from fuzzysift.evaluation.methods import build
-from fuzzysift.evaluation.names import LEAK_FREE, follows_paper
+from fuzzysift.evaluation.methods import METHODS, build
+from fuzzysift.evaluation.names import LEAK_FREE
 from fuzzysift.evaluation.splits import Split, ambiguous_rows
 from fuzzysift.evaluation.trials import run_trial, warm_up
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.dataset import Dataset
-from fuzzysift.stages.launch import Job
+from fuzzysift.stages.job import Job
 from fuzzysift.tables.spectra import axis_columns
 
 # For a split: the columns to fit on, the CPU seconds spent on them, and settings that go with them.
@@ -20,7 +20,7 @@ Inputs = Callable[[Split], tuple[pd.DataFrame, float, dict[str, Any]]]
 
 def fit(job: Job) -> None:
     data = Dataset(job)
-    if job.params["method"] != "pls_da":
+    if METHODS[job.params["method"]].inputs != "spectrum":
         fit_splits(job, data, lambda split: (data.features_under(split.protocol), 0.0, {}))
     elif spectrum := axis_columns(data.features.select_dtypes("number").columns):
         fit_splits(job, data, lambda split: (data.features[spectrum], 0.0, {}))
@@ -36,13 +36,15 @@ def fit_splits(job: Job, data: Dataset, inputs: Inputs) -> None:
         X, seconds, settings = inputs(split)
         seed = job.params["seed"] + split.number
         model = build(method, seed, job.threads, **settings, **job.params["settings"])
-        if follows_paper(method) and split.protocol == LEAK_FREE:
+        if METHODS[method].as_published and split.protocol == LEAK_FREE:
             train = split.train
             ambiguous = ambiguous_rows(data.features.iloc[train], data.labels.iloc[train])
             split = split._replace(train=train[~ambiguous])
         if not records:
-            warm_up(model, X, data.codes, split)
-        record, predicted = run_trial(model, X, data.codes, data.units(split.protocol), split)
+            warm_up(model, X, data.outcome.codes, split)
+        record, predicted = run_trial(
+            model, X, data.outcome.codes, data.units(split.protocol), split
+        )
         if not record["failure"]:
             record["cpu_seconds"] += seconds
         records.append(record | {"method": method})

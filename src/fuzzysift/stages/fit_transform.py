@@ -4,15 +4,15 @@ from typing import Any
 
 import pandas as pd
 
-from fuzzysift.evaluation.methods import build
-from fuzzysift.evaluation.names import LEAK_FREE, follows_paper
+from fuzzysift.evaluation.methods import METHODS, build
+from fuzzysift.evaluation.names import LEAK_FREE
 from fuzzysift.evaluation.scoring import score_splits
 from fuzzysift.evaluation.splits import Split
 from fuzzysift.evaluation.trials import run_trial, thinned
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.dataset import Dataset
 from fuzzysift.stages.fit import fit_splits
-from fuzzysift.stages.launch import Job
+from fuzzysift.stages.job import Job
 from fuzzysift.stages.pca import read_scores
 
 ROWS_FOR_CURVES = 5_000
@@ -42,6 +42,6 @@ def partition_sizes(job: Job) -> None:
 def _inputs(job: Job, split: Split) -> tuple[pd.DataFrame, float, dict[str, Any]]:
     scores, seconds = read_scores(job.input["scores"], split)
     settings: dict[str, Any] = {"reduce": False}
-    if follows_paper(job.params["method"]):
+    if METHODS[job.params["method"]].as_published:
         settings["n_components"] = scores.shape[1]
     return scores, seconds, settings

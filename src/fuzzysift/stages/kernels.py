@@ -5,7 +5,7 @@ import pandas as pd
 
 import fuzzysift
 from fuzzysift.stages import artifacts
-from fuzzysift.stages.launch import Job
+from fuzzysift.stages.job import Job
 
 
 def compile_kernels(job: Job) -> None:

@@ -10,7 +10,7 @@ from fuzzysift.evaluation.splits import leak_free_splits
 from fuzzysift.evaluation.trials import run_trial
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.dataset import Dataset
-from fuzzysift.stages.launch import Job
+from fuzzysift.stages.job import Job
 
 SHARE_OF_DUPLICATES_WORTH_SHOWING = 0.01
 

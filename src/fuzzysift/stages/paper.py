@@ -6,11 +6,11 @@ from fuzzysift.papers.printed import Rerun, Sonar
 from fuzzysift.selection.filters import filter_scores
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.dataset import Dataset
-from fuzzysift.stages.launch import Job
+from fuzzysift.stages.job import Job, Publication
 from fuzzysift.stages.summary import finish, gather, listed, stacked
 
 
-def report(job: Job) -> None:
+def report(job: Job) -> Publication:
     run = gather(job)
     if run.failures:  # The claims are about every dataset.
         raise Refusal(listed(run.failures))
@@ -28,4 +28,4 @@ def report(job: Job) -> None:
         filter_scores(data.features, data.labels),
     )
     rerun = Rerun(run, stacked(job, "scree", {}), stacked(job, "leaks", {}), sonar)
-    finish(job, "paper", run, paper_files(rerun))
+    return finish(job, "paper", run, paper_files(rerun))

@@ -9,7 +9,7 @@ from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED
 from fuzzysift.evaluation.splits import Split
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.dataset import Dataset
-from fuzzysift.stages.launch import Job
+from fuzzysift.stages.job import Job
 from fuzzysift.transform.pca import ElbowPCA, elbow
 
 # The default classifiers pick their count among this many leading components.

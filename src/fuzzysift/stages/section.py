@@ -12,7 +12,7 @@ from fuzzysift.report.results import Results
 from fuzzysift.settings import Study
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.dataset import Dataset
-from fuzzysift.stages.launch import Job
+from fuzzysift.stages.job import Job
 
 
 def section(job: Job) -> None:

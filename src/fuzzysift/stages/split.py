@@ -1,16 +1,15 @@
 """Choose training and test rows."""
 
-from fuzzysift.core.design import find_units
 from fuzzysift.evaluation.splits import leak_free_splits, published_splits
 from fuzzysift.stages.dataset import Dataset, write_splits
-from fuzzysift.stages.launch import Job
+from fuzzysift.stages.job import Job
 
 CELLS_FOR_ONE_REPEAT = 2_000_000
 
 
 def split(job: Job) -> None:
     data, plan = Dataset(job), job.params
-    units = find_units(data.features, data.groups)
+    units = data.design.units
     repeats = plan["repeats"] if data.features.size <= CELLS_FOR_ONE_REPEAT else 1
     splits = leak_free_splits(data.labels, units, plan["folds"], repeats, plan["seed"])
     if plan["published_seeds"]:
@@ -18,4 +17,4 @@ def split(job: Job) -> None:
         splits += published_splits(
             data.published_features, data.labels, given, plan["published_seeds"], plan["seed"]
         )
-    write_splits(splits, units, job.output["splits"], plan["folds"])
+    write_splits(splits, len(units), job.output["splits"], plan["folds"])

@@ -8,13 +8,12 @@ from fuzzysift.core.errors import Refusal
 from fuzzysift.report.pages import report_files
 from fuzzysift.report.run import Run
 from fuzzysift.stages import artifacts
-from fuzzysift.stages.launch import Job
-from fuzzysift.stages.publish import OTHERS_PUBLISHED, publish
+from fuzzysift.stages.job import Job, Publication
 
 
-def report(job: Job) -> None:
+def report(job: Job) -> Publication:
     run = gather(job)
-    finish(job, "default", run, report_files(run))
+    return finish(job, "default", run, report_files(run))
 
 
 def gather(job: Job) -> Run:
@@ -36,15 +35,12 @@ def stacked(job: Job, key: str, failures: Mapping[str, str]) -> pd.DataFrame:
     return pd.concat(frames, names=["dataset"]).reset_index(level=0).reset_index(drop=True)
 
 
-def finish(job: Job, target: str, run: Run, texts: Mapping[str, str]) -> None:
+def finish(job: Job, target: str, run: Run, texts: Mapping[str, str]) -> Publication:
     files = {name: text.encode() for name, text in texts.items()}
     for key in ("section", "model"):
         for path in _usable(job, key, run.failures).values():
             files |= artifacts.read_files(path)
-    publish(target, files)
-    if run.failures:
-        raise Refusal(f"{listed(run.failures)}\n{OTHERS_PUBLISHED}")
-    artifacts.write(pd.DataFrame({"file": list(files)}), job.output["stamp"])
+    return Publication(target, files, listed(run.failures))
 
 
 def _usable(job: Job, key: str, failures: Mapping[str, str]) -> dict[str, str]:

@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 
 from fuzzysift.evaluation.fold_selection import Fold
+from fuzzysift.evaluation.methods import PUBLISHED_SELECTOR
 from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED
 from fuzzysift.evaluation.published_selection import published_sweep
 from fuzzysift.evaluation.splits import Split
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.chain import make_selector
 from fuzzysift.stages.dataset import Dataset
-from fuzzysift.stages.launch import Job
+from fuzzysift.stages.job import Job
 
 
 def published(job: Job) -> None:
@@ -19,7 +20,7 @@ def published(job: Job) -> None:
     binaries = {n: stacked.iloc[n * rows : (n + 1) * rows] for n in range(len(stacked) // rows)}
     X, grid, pairs = data.published_features, job.params["eps"], job.params["combinations"]
     scores = published_sweep(X, data.codes, data.positive, binaries, grid, pairs, job.threads)
-    scores = scores.assign(selector="ffs_paper", protocol=PUBLISHED, scorer="c50")
+    scores = scores.assign(selector=PUBLISHED_SELECTOR, protocol=PUBLISHED, scorer="c50")
     artifacts.write(scores, job.output["scores"])
 
 

@@ -1,7 +1,7 @@
 # Snakemake loads this by itself, through the `profiles` link beside the Snakefile.
 cores: all
 scheduler: greedy
-# Each job forks a process of its own (fuzzysift.stages.launch), so none needs a second Snakemake.
+# Each job forks a process of its own (fuzzysift.runtime.launch), so none needs a second Snakemake.
 force-use-threads: true
 # The workflow holds a lock that a killed run cannot leave behind, and writes atomically.
 nolock: true

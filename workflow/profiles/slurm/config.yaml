@@ -12,6 +12,7 @@ groups:
   - compile_kernels=kernels
   - clean=prepare
   - split=prepare
+  - subgroups=prepare
   - pca=prepare
   - discretize=prepare
   - fuzzify=prepare

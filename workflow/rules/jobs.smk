@@ -1,3 +1,20 @@
+# What all rules on a dataset share. Each takes one of these two, and adds its files and params.
+rule light:
+    log:
+        f"{LOGS}/job.log",
+    resources:
+        mem_mb=memory_for_table,
+        runtime=time_for(1),
+    run:
+        run_stage(input, output, params, threads, log)
+
+
+use rule light as heavy with:
+    threads: threads_for_table
+    resources:
+        runtime=time_for(10),
+
+
 rule compile_kernels:
     """It takes no code digest: the kernel cache renews itself, and no result depends on this."""
     output:

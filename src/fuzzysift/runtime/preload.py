@@ -18,7 +18,7 @@ for library in (
     "sklearn.neural_network",
     "snakemake.cli",  # Each job imports the script that started the run.
     "fuzzysift.core.compiled",
-    "fuzzysift.stages.execute",
+    "fuzzysift.runtime.execute",
 ):
     import_module(library)
 

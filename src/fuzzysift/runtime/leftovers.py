@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from fuzzysift import HOMES
-from fuzzysift.stages.publish import is_published
+from fuzzysift.runtime.publish import is_published
 from fuzzysift.tables.sources import DATASETS
 
 RECORDS, INCOMPLETE = Path(".snakemake/metadata"), Path(".snakemake/incomplete")

@@ -10,9 +10,10 @@ import threading
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection
-from typing import Any, NamedTuple
+from typing import Any
 
 from fuzzysift.core.errors import Refusal
+from fuzzysift.stages.job import Job
 
 # Threads come from the estimators' `n_jobs` alone. BLAS would round differently at each count.
 SINGLE_THREADED = (
@@ -29,23 +30,13 @@ DIED = "The job was killed, perhaps for lack of memory. Run the same command aga
 _processes = threading.Lock()
 
 
-class Job(NamedTuple):
-    """A rule's named inputs, outputs and params, as plain values."""
-
-    input: dict[str, Any]
-    output: dict[str, str]
-    params: dict[str, Any]
-    threads: int
-    log: str
-
-
 def launch(input: Any, output: Any, params: Any, threads: int, log: Any) -> None:
     """Run the stage that the params name. A failure becomes a one-line `Refusal`."""
     job = Job(_paths(input), _paths(output), params[0], threads, str(log))
     context = multiprocessing.get_context("forkserver")
     with _processes:
         os.environ.update(dict.fromkeys(SINGLE_THREADED, "1"))
-        context.set_forkserver_preload(["fuzzysift.stages.preload"])
+        context.set_forkserver_preload(["fuzzysift.runtime.preload"])
         outcome, sender = context.Pipe(duplex=False)
         process = context.Process(target=_work, args=(job, sender))
         process.start()
@@ -68,7 +59,7 @@ def _paths(files: Any) -> dict[str, Any]:
 
 def _work(job: Job, outcome: Connection) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    outcome.send(import_module("fuzzysift.stages.execute").execute(job))
+    outcome.send(import_module("fuzzysift.runtime.execute").execute(job))
     os._exit(0)  # Everything is written, and tearing the libraries down takes time.
 
 

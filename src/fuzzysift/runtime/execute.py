@@ -8,10 +8,13 @@ from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
+import pandas as pd
+
 from fuzzysift.core.errors import DISK_FULL, Refusal, disk_is_full
-from fuzzysift.stages.artifacts import DamagedArtifact, failure_in, write_failure
-from fuzzysift.stages.launch import Job
-from fuzzysift.stages.resources import peak_megabytes
+from fuzzysift.runtime.publish import OTHERS_PUBLISHED, publish
+from fuzzysift.runtime.resources import peak_megabytes
+from fuzzysift.stages.artifacts import DamagedArtifact, failure_in, write, write_failure
+from fuzzysift.stages.job import Job, Publication
 
 # These serve the whole run. Any other stage's failure is recorded against its dataset.
 WHOLE_RUN = ("download", "kernels", "summary", "paper")
@@ -47,7 +50,8 @@ def _run(job: Job) -> None:
     module, function = job.params["stage"].partition("@")[0].split(".")
     stage = getattr(import_module(f"fuzzysift.stages.{module}"), function)
     if module in WHOLE_RUN:
-        stage(job)
+        if publication := stage(job):
+            _publish(publication, job)
         return
     inputs = [
         p for paths in job.input.values() for p in ([paths] if isinstance(paths, str) else paths)
@@ -63,6 +67,13 @@ def _run(job: Job) -> None:
             failure = _unexpected(error, job)
     for path in job.output.values():
         write_failure(failure, path)
+
+
+def _publish(publication: Publication, job: Job) -> None:
+    publish(publication.target, publication.files)
+    if publication.failures:
+        raise Refusal(f"{publication.failures}\n{OTHERS_PUBLISHED}")
+    write(pd.DataFrame({"file": list(publication.files)}), job.output["stamp"])
 
 
 def _unexpected(error: Exception, job: Job) -> str:

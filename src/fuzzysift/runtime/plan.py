@@ -10,15 +10,16 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from fuzzysift import HOMES
 from fuzzysift.core.errors import Refusal
-from fuzzysift.evaluation.names import LEAK_FREE, OWN_CLASSIFIERS, PUBLISHED
+from fuzzysift.evaluation.methods import METHODS, PUBLISHED_SELECTOR
+from fuzzysift.evaluation.names import PUBLISHED
+from fuzzysift.runtime.digest import code_digest
 from fuzzysift.settings import Config, Study
-from fuzzysift.stages.digest import code_digest
 from fuzzysift.tables.options import TableOptions
 from fuzzysift.tables.sources import DATASETS
 
-TARGETS = ("default", "paper")
+# These options change nothing in the cleaned table. Only the rules that need them take them.
+LATER_OPTIONS = ("fdr", "subgroup", "threshold")
 # Rough bytes per cell in a user's file: enough to size a job before the file has been read.
 BYTES_PER_CELL = {".csv": 5, ".tsv": 5, ".txt": 5}
 BYTES_PER_PACKED_CELL = 2
@@ -37,15 +38,18 @@ class Entry:
         """The protocols under which each classifier runs."""
         published = [] if self.options else self.study.published.classifiers
         return {
-            method: [LEAK_FREE, PUBLISHED] if method in published else [LEAK_FREE]
-            for method in [*self.study.classifiers, *published]
+            name: [p for p in METHODS[name].protocols if p != PUBLISHED or name in published]
+            for name in [*self.study.classifiers, *published]
         }
 
     @property
     def selectors(self) -> list[str]:
         """The variants of paper 2's method to run. The published one is for its datasets."""
         in_paper = not self.options and 2 in DATASETS[self.name].papers
-        return ["ffs", "ffs_paper"] if in_paper and self.study.published.selection else ["ffs"]
+        return ["ffs", *[PUBLISHED_SELECTOR] * (in_paper and self.study.published.selection)]
+
+    def table_options(self, *without: str) -> dict[str, Any] | None:
+        return self.options.model_dump(mode="json", exclude=set(without)) if self.options else None
 
     @cached_property
     def content(self) -> str:
@@ -106,11 +110,10 @@ def folder_name(name: str) -> str:
 
 @cache
 def stage(function: str, method: str = "") -> str:
-    """Name a stage's function with the digest of its code, and of the classifier that it fits."""
-    modules = [f"fuzzysift.stages.{function.partition('.')[0]}"]
-    if method in OWN_CLASSIFIERS:
-        modules.append(f"fuzzysift.{HOMES[OWN_CLASSIFIERS[method][0]]}")
-    return f"{function}@{code_digest(*modules)}"
+    """Name a stage's function with the digest of its code, and of the method that it fits."""
+    factories = METHODS[method].factories.values() if method else []
+    homes = [factory.partition(":")[0] for factory in factories]
+    return f"{function}@{code_digest('fuzzysift.stages.' + function.partition('.')[0], *homes)}"
 
 
 def method_settings(study: Study, method: str) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""All that knows about Snakemake: planning, launching, digests and publishing."""
