@@ -24,6 +24,7 @@ class Evidence:
     options: TableOptions  # With columns spelt as in the header. `keep` includes `adjust`.
     folds: int
     labels: pd.Categorical
+    positive: str | None
     groups: pd.Categorical | None
     sites: pd.Categorical | None
     units: np.ndarray  # Rows tied by a group or by being copies, coded 0, 1, ...

@@ -27,6 +27,9 @@ class LabelledTable:
     given_test: np.ndarray | None = None
     # Plain sentences on what was dropped or changed, and why.
     notes: list[str] = field(default_factory=list)
+    # A user's table only. Its column names in order, and why some are no features.
+    header: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
     # Each row's centre or batch. Strings, none missing, named after the column. No feature.
     sites: pd.Series | None = None
     # The features that findings are adjusted for.

@@ -52,6 +52,10 @@ class TableOptions(FileOptions):
     group: str | None = Field(
         default=None, description="The column, such as a patient ID, whose rows must stay together."
     )
+    group_pattern: str | None = Field(
+        default=None,
+        description="A regular expression whose parentheses mark the group within a longer ID.",
+    )
     site: str | None = Field(
         default=None, description="The column that holds each row's centre or batch."
     )

@@ -49,6 +49,7 @@ def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
         options=options,
         folds=folds,
         labels=labels,
+        positive=positive,
         groups=groups,
         sites=sites,
         units=find_units(features, groups),
@@ -69,6 +70,8 @@ def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
         positive,
         cells.rows,
         notes=notes + preprocessing.notes() + guard_notes,
+        header=list(cells.names),
+        left_out=columns.left_out,
         sites=None if sites is None else pd.Series(sites, name=options.site).astype(str),
         covariates=list(dict.fromkeys(options.adjust)),
         subgroups=pd.DataFrame(subgroups) if subgroups else None,
@@ -127,6 +130,7 @@ class SortedColumns:
     used: dict[str, Values] = field(default_factory=dict)
     unused: dict[str, Values] = field(default_factory=dict)
     ignored: dict[str, Values] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     objections: list[str] = field(default_factory=list)
 
@@ -158,6 +162,7 @@ def _read_columns(reader: ValueReader, options: TableOptions) -> SortedColumns:
             found.used[name] = values
             found.notes += notes
     found.notes += [f"Left out, as it {why}: {listing(of, 20)}." for why, of in left_out.items()]
+    found.left_out = {name: why for why, of in left_out.items() for name in of}
     if not found.used:
         nothing = ["No column is left to learn from.", *found.notes, f"See {option('keep')}."]
         raise Refusal(" ".join(found.objections or nothing))
