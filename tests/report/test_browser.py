@@ -1,7 +1,11 @@
 import shutil
 
+import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
+from scenarios import AWKWARD
+
+from fuzzysift.report.document import Table, to_page
 
 # Texts in one figure that leave it, or that lie on top of each other.
 CLASHES = """svg => {
@@ -60,3 +64,24 @@ def test_no_text_in_a_figure_overlaps_or_is_cut_off(browser, study, single, requ
         clashes[str(path)] = page.locator("svg").evaluate(CLASHES)
     assert len(clashes) > 20
     assert {path: found for path, found in clashes.items() if found} == {}
+
+
+def test_a_long_table_folds_sorts_and_prints_whole(browser, tmp_path):
+    sizes = [f"{number * 37 % 41 * 100:,} (1 to 2)" for number in range(40)]
+    frame = pd.DataFrame({"Name": [AWKWARD, *(f"row {n}" for n in range(39))], "Size": sizes})
+    frame.loc[5, "Size"] = None
+    (tmp_path / "page.html").write_text(to_page("", [], [Table("long", "", frame, most_rows=10)]))
+    page = browser.new_page()
+    page.goto((tmp_path / "page.html").as_uri())
+    shown = page.locator("tbody tr:visible td:last-child")
+    assert shown.count() == 10 and page.locator("td").first.inner_text() == AWKWARD
+
+    in_order = sorted(frame["Size"].dropna(), key=lambda x: int(x.split()[0].replace(",", "")))
+    page.get_by_role("button", name="Size").click()
+    assert shown.all_inner_texts() == in_order[:10]
+    page.emulate_media(media="print")
+    assert shown.count() == 40
+    page.emulate_media(media="screen")
+    page.get_by_role("button", name="Size").click()
+    page.locator("summary").click()
+    assert shown.all_inner_texts() == [*in_order[::-1], "–"]

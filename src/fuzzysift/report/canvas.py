@@ -8,7 +8,10 @@ from typing import Any, Concatenate, ParamSpec
 
 import matplotlib
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+
+from fuzzysift.report.margins import fit_margins
 
 Arguments = ParamSpec("Arguments")
 
@@ -31,6 +34,10 @@ STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.titley": 1.0,  # A fixed place spares measuring all that is around the plot.
+    "axes.formatter.useoffset": False,
+    "legend.borderaxespad": 0.2,
+    "legend.columnspacing": 1.4,
     "lines.markersize": 3.5,
     "lines.linewidth": 1.4,
     "svg.fonttype": "none",
@@ -46,10 +53,12 @@ def drawing(draw: Callable[Concatenate[Axes, Arguments], None]) -> Callable[Argu
     def render(*args: Arguments.args, **kwargs: Arguments.kwargs) -> str:
         with matplotlib.rc_context(STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph")  # The viewer's fonts draw the text.
-            figure = Figure(figsize=(4.4, 3.2), layout="constrained")
+            figure = Figure(figsize=(4.4, 3.2), dpi=72)
+            canvas = FigureCanvasSVG(figure)
             draw(figure.subplots(), *args, **kwargs)
+            fit_margins(figure)
             svg = io.StringIO()
-            figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+            canvas.print_svg(svg, metadata={"Date": None, "Creator": None})
         return svg.getvalue()
 
     return render
@@ -63,7 +72,7 @@ def line_style(number: int) -> dict[str, Any]:
 def legend(axes: Axes, entries: dict[str, Any], columns: int = 3) -> None:
     """Put the legend under the plot, where it covers nothing."""
     labels = [short(label, 60 // columns) for label in entries]
-    axes.figure.legend(entries.values(), labels, loc="outside lower center", ncols=columns)
+    axes.figure.legend(entries.values(), labels, loc="lower center", ncols=columns)
 
 
 def short(text: object, most: int = 40) -> str:

@@ -3,6 +3,7 @@
 from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +12,11 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from fuzzysift.report.export import escape_markdown, shown_rows, to_csv, to_latex, to_markdown
 
-MOST_ROWS_SHOWN = 45
+MOST_ROWS_SHOWN = 25  # The rest of a table is folded away.
+MOST_ROWS_PRINTED = 100  # On paper, a table up to this long is unfolded.
+MOST_ROWS_IN_PAGE = 1000  # Of a longer table, the page holds only the rows that it shows.
+FEWEST_ROWS_SORTED = 9
+WIDE_POINTS = 6 * 72
 
 
 class Heading(NamedTuple):
@@ -32,13 +37,19 @@ class Table(NamedTuple):
     name: str
     caption: str
     frame: pd.DataFrame
-    most_rows: int = MOST_ROWS_SHOWN
+    most_rows: int = MOST_ROWS_SHOWN  # With 0, the page only names the file.
+    numbers: pd.DataFrame | None = None  # For the CSV file, where `frame` has numbers as text.
 
 
 class Figure(NamedTuple):
     name: str
     caption: str
     svg: str
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it was drawn wide enough to want a row of the page to itself."""
+        return float(self.svg.partition(' width="')[2].partition("pt")[0]) > WIDE_POINTS
 
 
 class Figures(NamedTuple):
@@ -71,6 +82,16 @@ def _macros() -> Any:
     environment.filters["shown_rows"] = shown_rows
     # As images, figures cannot run anything and their ids cannot clash.
     environment.filters["base64"] = lambda svg: b64encode(svg.encode()).decode()
+    # The page may run this script and no other.
+    script = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
+    environment.globals |= {
+        "SCRIPT": script,
+        "SCRIPT_HASH": b64encode(sha256(script.encode()).digest()).decode(),
+        "MOST_ROWS_SHOWN": MOST_ROWS_SHOWN,
+        "MOST_ROWS_PRINTED": MOST_ROWS_PRINTED,
+        "MOST_ROWS_IN_PAGE": MOST_ROWS_IN_PAGE,
+        "FEWEST_ROWS_SORTED": FEWEST_ROWS_SORTED,
+    }
     return environment.get_template("document.html").module
 
 
@@ -116,7 +137,8 @@ def loose_files(blocks: Sequence[Block], folder: str = "") -> dict[str, str]:
     files = {}
     for block in blocks:
         if isinstance(block, Table):
-            files[f"tables/{folder}{block.name}.csv"] = to_csv(block.frame)
+            numbers = block.frame if block.numbers is None else block.numbers
+            files[f"tables/{folder}{block.name}.csv"] = to_csv(numbers)
             files[f"tables/{folder}{block.name}.tex"] = to_latex(block.frame)
         elif isinstance(block, Figures):
             files |= {f"figures/{folder}{figure.name}.svg": figure.svg for figure in block.items}
