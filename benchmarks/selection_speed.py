@@ -29,7 +29,7 @@ from sklearn.ensemble import RandomForestClassifier
 from benchmarks.selection_cases import spectra
 from benchmarks.timing import seconds
 from fuzzysift import FuzzyFeatureSelector, TriangularFuzzifier
-from fuzzysift.core.columns import NumericEncoder
+from fuzzysift.core.filling import NumericEncoder
 from fuzzysift.evaluation.baselines import plain_boruta
 from fuzzysift.tables.catalogue import load
 

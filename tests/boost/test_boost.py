@@ -53,10 +53,46 @@ def test_contributions_add_up_to_the_score(model, many):
     model = fit(X, y) if many else model
     intercept, contributions, terms = model.explain(X)
     scores = model.decision_function(X).reshape(len(X), -1)
-    np.testing.assert_allclose(intercept + contributions.sum(axis=1), scores, rtol=0, atol=1e-12)
+    np.testing.assert_allclose(intercept + contributions.sum(axis=1), scores, rtol=0, atol=1e-4)
     assert sorted(terms) == sorted(model.term_importances().term)
-    # The last term is found by difference, so a slip in any other would show there.
-    assert np.abs(contributions[:, -1]).mean() < 0.1 * np.abs(scores).mean()
+
+
+def test_each_term_is_the_model_averaged_over_the_other_features():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(200, 2)), columns=["a", "b"])
+    model = fit(X, rng.logistic(size=200) < 2 * X.a + np.abs(X.b) + 2 * X.a * X.b)
+    pairs = X[["a"]].merge(X[["b"]], how="cross")
+    grid = model.decision_function(pairs).reshape(200, 200)
+    a, b = grid.mean(axis=1) - grid.mean(), grid.mean(axis=0) - grid.mean()
+    naive = {"a": a, "b": b, "a × b": grid.diagonal() - a - b - grid.mean()}
+    _, contributions, terms = model.explain(X)
+    for term, values in zip(terms, contributions[:, :, 0].T, strict=True):
+        expected = naive.pop(term)
+        np.testing.assert_allclose(values - values.mean(), expected - expected.mean(), atol=1e-3)
+    assert not naive
+
+
+def test_a_surface_shows_the_effect_of_being_missing(model):
+    X, y, _ = clinic(3000, 0)
+    surface = model.term_surface("assay", X, y)
+    [gap] = surface[surface.missing].itertuples()
+    _, contributions, terms = model.explain(X[X.assay.isna()])
+    assert gap.score == pytest.approx(contributions[0, terms.index("assay"), 0], abs=1e-5)
+    assert gap.low < 1.5 * 0.7 < gap.high < gap.low + 0.6
+    assert not model.term_surface("age").missing.any()
+
+
+def test_the_parts_weights_and_the_rounds_are_exposed(model):
+    assert model.part_weights_.idxmax() == "boosted" and model.n_rounds_ > 0
+    X = np.random.default_rng(0).normal(size=(2000, 8))
+    weights = fit(X, np.random.default_rng(1).logistic(size=2000) < X.sum(axis=1)).part_weights_
+    assert weights["lines"] > weights["boosted"] and weights.sum() == pytest.approx(1, abs=0.15)
+
+
+def test_class_weights_may_name_labels_that_are_digits():
+    X, y = np.zeros((200, 1)), np.resize(["0", "1"], 200)
+    model = F1BoostClassifier(class_weight={"0": 1, "1": 4}).fit(X, y)
+    assert model.predict_proba(X[:1])[0, 1] == pytest.approx(0.8, abs=0.02)
 
 
 def test_importances_and_surfaces_show_the_planted_effects(model):
@@ -203,6 +239,6 @@ def test_damaged_state_is_refused(model):
     for change in damaged:
         with pytest.raises(Refusal, match="damaged"):
             F1BoostClassifier.from_state(meta, arrays | change)
-    for change in {"classes": ["a"]}, {"levels": [None] * 6}, {"features": [1]}, {"format": 2}:
+    for change in {"classes": ["a"]}, {"levels": [None] * 6}, {"features": [1]}, {"format": 99}:
         with pytest.raises(Refusal):
             F1BoostClassifier.from_state(meta | change, arrays)

@@ -5,12 +5,13 @@ import pytest
 from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
-from fuzzysift.boost import descent, joint, rounds, search
-from fuzzysift.boost.bins import Bins
+from fuzzysift.boost import descent, rounds, search
+from fuzzysift.boost.bins import BinnedInputs
 from fuzzysift.boost.inputs import Encoding, encode
 from fuzzysift.boost.layouts import Layout
-from fuzzysift.boost.loss import derivatives
+from fuzzysift.boost.loss import MULTINOMIAL, Loss, derivatives
 from fuzzysift.boost.problem import Problem
+from fuzzysift.boost.ridge import fit_ridge
 from fuzzysift.boost.terms import (
     BLOCK,
     Sets,
@@ -20,6 +21,8 @@ from fuzzysift.boost.terms import (
     sum_terms,
     to_blocks,
 )
+from fuzzysift.boost.training import blend
+from fuzzysift.core.outcome import read_outcome
 from fuzzysift.core.partition import memberships
 from fuzzysift.transform.grid import FuzzyTransform
 
@@ -55,7 +58,7 @@ def test_derivatives(n_scores):
     scores, weights = 8 * normal(rng, n_scores, BLOCK), np.abs(normal(rng, 1, BLOCK))
     targets = (scores > 0).astype(np.float32)
     residuals, curvatures = np.empty((2, *scores.shape), np.float32)
-    derivatives(scores, targets, weights, residuals, curvatures)
+    derivatives(MULTINOMIAL, scores, targets, weights, residuals, curvatures)
     chances = expit(scores) if n_scores == 1 else softmax(scores, axis=0)
     np.testing.assert_allclose(residuals, weights * (targets - chances), atol=1e-4)
     np.testing.assert_allclose(curvatures, weights * chances * (1 - chances), atol=1e-4)
@@ -85,7 +88,7 @@ def test_histogram_and_gains(seed, categorical):
     rng, ridge = np.random.default_rng(seed), np.float32(2)
     codes, cells = rng.integers(9, size=200, dtype=np.uint8), rng.integers(4, size=200)
     g, h = normal(rng, 200), rng.random(200, np.float32)
-    sample = search.Sample(np.arange(200, dtype=np.uint32), cells.astype(np.uint32), g, h)
+    sample = search.SearchRows(np.arange(200, dtype=np.uint32), cells.astype(np.uint32), g, h)
     sums = search.histogram(sample, codes, 4, 9)
     order = search.order_bins(sums, categorical, ridge)
     steps = np.bincount(codes, g) / (np.bincount(codes, h) + ridge)
@@ -117,7 +120,7 @@ def test_encoding_and_bins():
     np.testing.assert_allclose(restored[5:] - 1e12, matrix[5:, 0] - 1e12, atol=1e-3)
     assert inputs[3].tolist() == [1] * 5 + [0] * 1995
     assert inputs[2].max() == inputs[2, 0] == 255
-    bins = Bins.learn(blocks, np.ascontiguousarray(np.sort(inputs)), encoding, 16)
+    bins = BinnedInputs.learn(blocks, np.ascontiguousarray(np.sort(inputs)), encoding, 16)
     assert bins.counts.tolist() == [16, 12, 256, 2]
     for index in (0, 1, 3):
         codes = bins.codes[index, :2000]
@@ -128,20 +131,55 @@ def test_encoding_and_bins():
 @pytest.mark.parametrize("lines", [1, 6, 7])
 def test_correlate(lines):
     rng = np.random.default_rng(0)
-    residuals, design = normal(rng, 5, 3, 9 * BLOCK), normal(rng, lines, 9 * BLOCK)
+    residuals, design = normal(rng, 7, 9 * BLOCK), normal(rng, lines, 9 * BLOCK)
     np.testing.assert_allclose(
-        descent.correlate(residuals, design), residuals @ design.T, atol=1e-3
+        descent.correlate(residuals, design)[:, :lines], residuals @ design.T, atol=1e-3
     )
 
 
-def test_the_joint_path_reaches_the_logistic_regression():
+def test_the_ridge_path_reaches_the_logistic_regression():
     rng = np.random.default_rng(0)
     columns = rng.random((4, 4000))
     labels = (rng.logistic(size=4000) < [6, -4, 2, 0] @ columns - 2).astype(int)
     weights, prior = np.ones(4000, np.float32), np.zeros(1, np.float32)
-    problem = Problem(to_blocks(columns), labels, weights, np.arange(4000) % 5, 5, prior)
+    problem = Problem(
+        to_blocks(columns),
+        Loss(read_outcome(labels, "classes")),
+        weights,
+        np.arange(4000) % 5,
+        5,
+        prior,
+    )
     layout = Layout(1, Sets.ramps(np.arange(4), np.zeros(4), np.ones(4)), np.ones(4))
-    part = joint.fit_jointly(problem, layout, patience=20)
+    part = fit_ridge(problem, layout, patience=20)
     peer = LogisticRegression(C=1e6).fit(columns.T, labels)
     np.testing.assert_allclose(part.terms.components[1::2].T, peer.coef_, atol=0.3)
     np.testing.assert_allclose(part.intercept, peer.intercept_, atol=0.15)
+
+
+def test_choose_axes_finds_a_threshold_and_then_a_level_that_matters_above_it():
+    rng = np.random.default_rng(0)
+    matrix = np.column_stack([rng.random((2000, 4)), rng.integers(5, size=2000)])
+    encoding = Encoding.learn(matrix, np.sort(matrix.T), [None] * 4 + [list("abcde")])
+    blocks = encode(matrix, encoding)
+    bins = BinnedInputs.learn(blocks, np.sort(from_blocks(blocks, 2000)).copy(), encoding, 50)
+    residuals = (matrix[:, 2] > 0.7) * (3 + 2.0 * (matrix[:, 4] == 1)) + rng.normal(size=2000) / 2
+    numbers, ones = np.arange(2000, dtype=np.uint32), np.ones(2000, np.float32)
+    rows = search.SearchRows(numbers, 0 * numbers, np.float32(residuals - residuals.mean()), ones)
+    guide = search.SearchGuide(np.zeros(5), np.zeros((0, 3), np.int64), np.ones(1, np.uint64))
+    sets = Sets.blank(2)
+    search.choose_axes(rows, bins, guide, sets, 0, 2, np.float32(1))
+    assert sets.inputs.tolist() == [2, 4]
+    np.testing.assert_allclose(
+        np.array([sets.low[0], sets.high[0]]) * encoding.unit[2], 0.7, atol=0.05
+    )
+    assert sets.levels[1, 0] == 1 << int(encoding.level_codes[1])
+
+
+def test_blend_recovers_the_weights_behind_the_outcome():
+    rng = np.random.default_rng(0)
+    parts = 2 * normal(rng, 3, 1, 20_000)
+    labels = rng.logistic(size=20_000) < 0.7 * parts[0, 0] + 0.4 * parts[1, 0] - 0.2 * parts[2, 0]
+    loss, ones = Loss(read_outcome(labels, "classes")), np.ones(20_000, np.float32)
+    problem = Problem(None, loss, ones, None, 5, np.zeros(1, np.float32))
+    np.testing.assert_allclose(blend(problem, parts), [0.7, 0.4, 0.0], atol=0.04)

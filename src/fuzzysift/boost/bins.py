@@ -10,7 +10,7 @@ from fuzzysift.core.compiled import kernel
 from fuzzysift.core.partition import locate
 
 
-class Bins(NamedTuple):
+class BinnedInputs(NamedTuple):
     """A level is its own bin. The edges of numeric bins are the nodes that a term may use."""
 
     codes: np.ndarray  # uint8, inputs × padded rows.
@@ -54,7 +54,7 @@ def find_edges(ordered: np.ndarray, least: np.ndarray, most: np.ndarray) -> int:
 
 
 @kernel
-def _fill_bins(inputs: np.ndarray, ordered: np.ndarray, bins: Bins) -> None:
+def _fill_bins(inputs: np.ndarray, ordered: np.ndarray, bins: BinnedInputs) -> None:
     codes, counts, categorical, least, most = bins
     for index in range(len(codes)):
         if not categorical[index]:

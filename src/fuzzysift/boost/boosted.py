@@ -4,23 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzysift.boost.bins import Bins
-from fuzzysift.boost.loss import log_probabilities
+from fuzzysift.boost.bins import BinnedInputs
+from fuzzysift.boost.constants import (
+    DEPTH,
+    DETAIL_ROUNDS,
+    DETAIL_ROWS,
+    LEAST_PROGRESS,
+    PROGRESS,
+    STAGE_PATIENCE,
+)
 from fuzzysift.boost.problem import Part, Problem, out_of_reach
-from fuzzysift.boost.rounds import Fold, boost
-from fuzzysift.boost.search import Guide
+from fuzzysift.boost.rounds import FoldState, boost
+from fuzzysift.boost.search import SearchGuide
 from fuzzysift.boost.terms import MOST_AXES, Terms, from_blocks, to_blocks
 from fuzzysift.core.compiled import thread_map
 
-# Progress is a fall in held-out loss by PROGRESS / √rows of the class shares' loss.
-PROGRESS, LEAST_PROGRESS = 0.05, 5e-4
-PATIENCE = 2  # Stages.
-DEPTH = 4
-# A table of this many rows that is still being learned after this many rounds has fine detail.
-DETAIL_ROWS, DETAIL_ROUNDS = 1024, 40
 
-
-class Settings(NamedTuple):
+class BoostSettings(NamedTuple):
     rate: float
     max_rounds: int
     rng: np.random.Generator
@@ -31,21 +31,19 @@ class Runs:
     """Every fold's boosting, advanced a stage at a time."""
 
     def __init__(
-        self, problem: Problem, bins: Bins, seeds: list[np.ndarray], settings: Settings
+        self, problem: Problem, bins: BinnedInputs, seeds: list[np.ndarray], settings: BoostSettings
     ) -> None:
         self.problem, self.bins, self.settings, self.rounds = problem, bins, settings, 0
-        start = np.tile(problem.prior[:, None], len(problem.labels))
-        chances = np.exp(log_probabilities(start))[-len(start) :]
-        targets = to_blocks(problem.targets)
-        derivatives = problem.targets - chances, chances * (1 - chances)
+        start = np.tile(problem.baseline[:, None], problem.n_rows)
         self.runs, self.held = [], []
         for number, own_seeds in enumerate(seeds):
             training = problem.folds != number
-            weights = (problem.weights * training)[None]
-            state = weights, start, *(weights * each for each in derivatives)
-            fold = Fold(np.flatnonzero(training), targets, *map(to_blocks, state))
+            weights = problem.weights * training
+            targets, aimed = problem.loss.targets(start, weights)
+            state = targets, aimed[None], start, *problem.loss.outcome.derivatives(start, weights)
+            fold = FoldState(np.flatnonzero(training), *map(to_blocks, state))
             generator = settings.rng.integers(2**63, size=1, dtype=np.uint64)
-            self.runs.append((fold, Guide(np.zeros(len(bins.codes)), own_seeds, generator)))
+            self.runs.append((fold, SearchGuide(np.zeros(len(bins.codes)), own_seeds, generator)))
             self.held.append(to_blocks(~training[None]))
 
     def advance(self, ridge: float) -> Terms:
@@ -53,40 +51,44 @@ class Runs:
         rate, max_rounds, _, n_jobs = self.settings
         count = min(max(8, self.rounds // 5), max_rounds - self.rounds)
         self.rounds += count
-        depth, n_scores = DEPTH, len(self.problem.prior)
-        if self.rounds > DETAIL_ROUNDS and len(self.problem.labels) >= DETAIL_ROWS:
+        depth, n_scores = DEPTH, len(self.problem.baseline)
+        if self.rounds > DETAIL_ROUNDS and self.problem.n_rows >= DETAIL_ROWS:
             # Each axis doubles the work for every class.
             depth, rate = MOST_AXES - (n_scores > 4) - (n_scores > 32), min(1.5 * rate, 1.0)
 
-        def run(state: tuple[Fold, Guide]) -> Terms:
+        def run(state: tuple[FoldState, SearchGuide]) -> Terms:
             terms = Terms.blank(count, depth, n_scores)
-            boost(self.problem.inputs, self.bins, *state, rate, ridge, terms)
+            boost(
+                self.problem.loss.family, self.problem.inputs, self.bins, *state, rate, ridge, terms
+            )
             return terms
 
         return Terms.join(thread_map(run, self.runs, n_jobs)).times(1 / len(self.runs))
 
     def held_out(self) -> np.ndarray:
         own = [held * fold.scores for held, (fold, _) in zip(self.held, self.runs, strict=True)]
-        return from_blocks(sum(own[1:], own[0]), len(self.problem.labels))
+        return from_blocks(sum(own[1:], own[0]), self.problem.n_rows)
 
 
 def fit_boosted(runs: Runs, rival: float) -> tuple[Part, Terms]:
     """Return the part, and the first stage's terms whether or not they were kept."""
     problem, held_out = runs.problem, runs.held_out()
-    rows = len(problem.labels)
-    lowest = loss = opening_loss = max(problem.loss(held_out), 1e-12)
+    rows = problem.n_rows
+    lowest = loss = opening_loss = max(problem.misfit(held_out), 1e-12)
     progress = max(PROGRESS / np.sqrt(rows), LEAST_PROGRESS) * opening_loss
-    stages, best = [Terms.blank(0, DEPTH, len(problem.prior))], 0
+    stages, best = [Terms.blank(0, DEPTH, len(problem.baseline))], 0
     while runs.rounds < runs.settings.max_rounds:
         # Curvature vanishes as classes separate, and a fixed ridge would then stall the steps.
         stages.append(runs.advance(ridge=max(loss / opening_loss, 0.01)))
         scores = runs.held_out()
-        before, loss = loss, problem.loss(scores)
+        before, loss = loss, problem.misfit(scores)
         if loss < lowest - progress:
             lowest, best, held_out = loss, len(stages) - 1, scores
-        stalled = len(stages) > best + PATIENCE and runs.rounds >= min(rows // 50, DETAIL_ROUNDS)
+        stalled = len(stages) > best + STAGE_PATIENCE and runs.rounds >= min(
+            rows // 50, DETAIL_ROUNDS
+        )
         if stalled or (len(stages) > 3 and out_of_reach(loss, before - loss, rival)):
             break
     # The folds' average overfits later than one fold does, so it takes a stage more.
     kept = stages[: best + 2] if best else stages[:1]
-    return Part(Terms.join(kept), problem.prior, held_out), stages[1]
+    return Part(Terms.join(kept), problem.baseline, held_out), stages[1]

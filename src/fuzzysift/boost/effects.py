@@ -1,23 +1,23 @@
 """The model regrouped by the features that each piece depends on.
 
-A term is a polynomial in its centred memberships, Σ_S c_S Π_{s in S} (A_s - mean A_s), over the
-subsets S of its axes. Products over the same features add up to one effect. Means and variances
-are taken over the training columns' quantiles, each column shuffled on its own.
+This is the functional ANOVA decomposition. Averaging a term over a feature is a weighted mean of
+its components, so each term splits exactly into pieces, and pieces on the same features add up to
+one effect. Means are taken over the training columns' quantiles, each column shuffled on its own.
 """
 
 from collections.abc import Iterator
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from fuzzysift.boost.inputs import encode
-from fuzzysift.boost.model import BATCH_ROWS, Model
-from fuzzysift.boost.terms import MOST_AXES, Terms, cell_table, from_blocks, sum_terms
+from fuzzysift.boost.model import BATCH_ROWS, AdditiveModel
+from fuzzysift.boost.terms import MOST_AXES, Sets, Terms, cell_table, from_blocks, sum_terms
 from fuzzysift.core.errors import Refusal
 
 NAMED_INTERACTIONS = 200
 MOST_CONTRIBUTIONS = 2**29
+AVERAGED_TERMS = 256  # At a time.
 
 
 class Explanation(NamedTuple):
@@ -42,7 +42,7 @@ class Effect(NamedTuple):
 class Effects:
     """Every single feature's effect and the strongest interactions, then all others as one."""
 
-    def __init__(self, model: Model, names: list[str]) -> None:
+    def __init__(self, model: AdditiveModel, names: list[str]) -> None:
         self.model = model
         reference = np.random.default_rng(0).permuted(model.quantiles, axis=0)
         inputs, rows = encode(np.ascontiguousarray(reference), model.encoding), len(reference)
@@ -84,51 +84,68 @@ class Effects:
         for start in range(0, len(matrix), BATCH_ROWS):
             batch = matrix[start : start + BATCH_ROWS]
             inputs = encode(batch, self.model.encoding)
-            for place, effect in enumerate(list(self.named.values())[:-1]):
+            for place, effect in enumerate(self.named.values()):
                 contributions[start : start + BATCH_ROWS, place] = effect.at(inputs, len(batch))
-        if self.named:
-            # By difference, so the last term also takes the others' single-precision rounding.
-            scores = self.model.scores(matrix).T
-            contributions[:, -1] = scores - self.intercept - contributions.sum(axis=1)
         return Explanation(self.intercept.copy(), contributions, list(self.named))
 
 
-def _products(terms: Terms, means: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each depth and subset of axes: the products' sets, and their components by cell."""
-    first_set = np.cumsum(terms.depths) - terms.depths
-    first_cell = np.cumsum(1 << terms.depths) - (1 << terms.depths)
-    for depth in np.unique(terms.depths):
-        alike = terms.depths == depth
-        sets = first_set[alike, None] + np.arange(depth)
-        components = terms.components[first_cell[alike, None] + np.arange(1 << depth)]
-        centred = np.stack([-means[sets], 1 - means[sets]], axis=2)
-        averaging = np.abs(centred[:, :, ::-1])
-        for subset in range(1, 1 << depth):
-            inside = (subset >> np.arange(depth) & 1).astype(bool)
-            contrast = _cell_products(np.where(inside[:, None], [-1.0, 1.0], averaging))
-            coefficients = np.einsum("tc,tck->tk", contrast, components)
-            by_cell = _cell_products(centred[:, inside])[:, :, None] * coefficients[:, None]
-            yield sets[:, inside], by_cell.reshape(-1, by_cell.shape[2]).astype(np.float32)
+def _cell_means(inputs: np.ndarray, rows: int, sets: Sets, depth: int) -> np.ndarray:
+    """Terms × cells: the mean memberships of terms of one depth."""
+    means = []
+    for start in range(0, len(sets.inputs), AVERAGED_TERMS * depth):
+        some = sets.take(slice(start, start + AVERAGED_TERMS * depth))
+        depths = np.full(len(some.inputs) // depth, depth, np.int32)
+        table = cell_table(inputs, depths, some, 0)[:, :rows]
+        means.append(table.mean(axis=1, dtype=float).reshape(len(depths), -1))
+    upper = np.vstack(means)
+    return upper if depth > 1 else np.hstack([1 - upper, upper])
 
 
-def _cell_products(ends: np.ndarray) -> np.ndarray:
-    """From terms × axes × 2 to terms × cells: the product of each axis's value at the cell."""
-    return reduce(
-        lambda cells, axis: (axis[:, :, None] * cells[:, None]).reshape(len(ends), -1),
-        ends.swapaxes(0, 1),
-    )
+def _sum_along(values: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    """Sum terms × cells × scores over each term's chosen `axes`, and repeat the sum along them."""
+    cells = np.arange(values.shape[1])
+    for axis, chosen in enumerate(axes.T):
+        values = values + chosen[:, None, None] * values[:, cells ^ (1 << axis)]
+    return values
+
+
+def _pieces(
+    model: AdditiveModel, inputs: np.ndarray, rows: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each depth and subset of axes: the sets and components of pieces that vary on it."""
+    depths, all_sets, components = model.terms
+    first_set, first_cell = np.cumsum(depths) - depths, np.cumsum(1 << depths) - (1 << depths)
+    for depth in np.unique(depths).tolist():
+        sets, cells = first_set[depths == depth, None] + np.arange(depth), np.arange(1 << depth)
+        means = _cell_means(inputs, rows, all_sets.take(sets.ravel()), depth)[:, :, None]
+        columns = model.encoding.columns[all_sets.inputs[sets]]
+        values = components[first_cell[depths == depth, None] + cells]
+        term, varying = np.arange(len(sets)), np.zeros(len(sets), int)
+        for axis in range(depth):  # Split each piece into its mean over a feature, and the rest.
+            feature = columns == columns[:, [axis]]
+            new = np.flatnonzero(feature.argmax(axis=1)[term] == axis)
+            weights = _sum_along(means, ~feature).astype(np.float32)[term[new]]
+            mean = _sum_along(values[new] * weights, feature[term[new]])
+            values = np.concatenate([values, values[new] - mean])
+            values[new] = mean
+            varying = np.append(
+                varying, varying[new] + feature[term[new]] @ (1 << np.arange(depth))
+            )
+            term = np.append(term, term[new])
+        for subset in np.unique(varying[varying > 0]):
+            inside, alike = subset >> np.arange(depth) & 1 == 1, varying == subset
+            kept = values[alike][:, cells & ~subset == 0]
+            yield sets[term[alike]][:, inside], kept.reshape(-1, values.shape[2])
 
 
 def _regroup(
-    model: Model, inputs: np.ndarray, rows: int
+    model: AdditiveModel, inputs: np.ndarray, rows: int
 ) -> Iterator[tuple[tuple[int, ...], Terms]]:
-    """The products that belong to each set of columns."""
+    """The pieces that belong to each set of columns."""
     all_sets = model.terms.sets
     if not len(all_sets.inputs):
         return
-    singly = np.ones(len(all_sets.inputs), np.int32)
-    means = cell_table(inputs, singly, all_sets, 0)[:, :rows].mean(axis=1, dtype=float)
-    chosen, components = zip(*_products(model.terms, means), strict=True)
+    chosen, components = zip(*_pieces(model, inputs, rows), strict=True)
     depths = np.concatenate([np.full(len(sets), sets.shape[1], np.int32) for sets in chosen])
     padded = [np.pad(sets, [(0, 0), (0, MOST_AXES - sets.shape[1])], "edge") for sets in chosen]
     columns = np.sort(model.encoding.columns[all_sets.inputs[np.vstack(padded)]], axis=1)

@@ -7,6 +7,7 @@ import numpy as np
 from fuzzysift.boost.terms import BLOCK, LEVEL_CODES
 from fuzzysift.core.columns import Levels
 from fuzzysift.core.compiled import kernel
+from fuzzysift.core.filling import blank_out, find_fill_values
 
 NUMBER, LEVEL, GAP = 0, 1, 2
 # Within these sizes no ramp can overflow in single precision.
@@ -27,9 +28,7 @@ class Encoding(NamedTuple):
     @classmethod
     def learn(cls, matrix: np.ndarray, ordered: np.ndarray, levels: Levels) -> Self:
         """`ordered` holds a sample of each column, sorted with gaps last, columns × rows."""
-        present = np.count_nonzero(~np.isnan(ordered), axis=1)
-        places = (np.maximum(present - 1, 0)[:, None] * [0, 0.05, 0.5, 0.95, 1]).round().astype(int)
-        least, low, median, high, most = np.nan_to_num(np.take_along_axis(ordered, places, 1)).T
+        least, low, median, high, most = usual_quantiles(ordered, [0, 0.05, 0.5, 0.95, 1]).T
         unit = np.where(high > low, high / 2 - low / 2, most / 2 - least / 2)
         unit[unit == 0] = 1.0
         # Moving the origin costs precision near 0, so it is done only for values far from 0.
@@ -50,6 +49,15 @@ class Encoding(NamedTuple):
         origin, unit = (np.where(kinds == NUMBER, origin[columns], 0.0), unit[columns])
         fill = np.where(kinds == GAP, 1.0, fill[columns])
         return cls(columns, kinds, origin, unit, fill, first_level[columns], level_codes)
+
+
+def usual_quantiles(ordered: np.ndarray, shares: list[float]) -> np.ndarray:
+    """Columns × shares: quantiles of sorted columns, without their gaps and fill values."""
+    if fill_values := find_fill_values(ordered):
+        ordered = np.sort(blank_out(ordered.T, fill_values).T)
+    last = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=1) - 1, 0)
+    places = (last[:, None] * shares).round().astype(int)
+    return np.nan_to_num(np.take_along_axis(ordered, places, 1))
 
 
 @kernel

@@ -4,14 +4,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzysift.boost.inputs import LEVEL, Encoding
+from fuzzysift.boost.constants import (
+    BROAD_DEPTH,
+    BROAD_TERMS,
+    CURVE_PIECES,
+    CURVE_VALUES,
+    LEVEL_SCALE,
+    LINE_SCALE,
+    MOST_LEVELS,
+    PIECE_SCALE,
+)
+from fuzzysift.boost.inputs import LEVEL, Encoding, usual_quantiles
 from fuzzysift.boost.terms import LEVEL_CODES, Sets
-
-MOST_LEVELS = 64
-CURVE_PIECES = 8
-CURVE_VALUES = 2**22
-BROAD_TERMS = 64
-BROAD_DEPTH = 4
 
 
 class Layout(NamedTuple):
@@ -33,7 +37,7 @@ class Outline(NamedTuple):
 
     @classmethod
     def of(cls, ordered: np.ndarray, encoding: Encoding) -> "Outline":
-        least, lower, upper, most = _quantiles(ordered, np.array([0, 0.05, 0.95, 1])).T
+        least, lower, upper, most = usual_quantiles(ordered, [0, 0.05, 0.95, 1]).T
         margin = np.where(upper > lower, (upper - lower) / 2, np.inf)
         low, high = np.maximum(least, lower - margin), np.minimum(most, upper + margin)
         inside = np.clip(ordered, low[:, None], high[:, None])
@@ -58,7 +62,7 @@ def lines(outline: Outline) -> Layout:
     low, high = outline.low[numeric], outline.high[numeric]
     inputs, codes = np.nonzero(np.arange(MOST_LEVELS) < outline.n_levels[:, None])
     steps = Sets.of_levels(inputs, codes[:, None] == np.arange(LEVEL_CODES))
-    scales = np.append((high - low) / outline.spread[numeric], np.full(len(inputs), 1.4))
+    scales = np.append((high - low) / outline.spread[numeric], np.full(len(inputs), LEVEL_SCALE))
     return Layout(1, Sets.join([Sets.ramps(numeric, low, high), steps]), scales)
 
 
@@ -79,7 +83,7 @@ def curves(outline: Outline, rows: int) -> Layout | None:
         return None
     ramps = Sets.ramps(numeric[which], nodes[which, piece], nodes[which, piece + 1])
     straight = lines(outline)
-    scales = np.append(0.7 * straight.scales, 2.5 / np.sqrt(counts[which]))
+    scales = np.append(LINE_SCALE * straight.scales, PIECE_SCALE / np.sqrt(counts[which]))
     return Layout(1, Sets.join([straight.sets, ramps]), scales)
 
 

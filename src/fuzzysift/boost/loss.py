@@ -1,17 +1,37 @@
-"""Log loss and its derivatives. Two classes have one score, the log odds; more have one each."""
+"""The booster's one view of an outcome: its loss, and kernels for the loss's derivatives.
+
+Each loss is that of an exponential family with its canonical link. A row with target t, weight w
+and fitted mean μ has the residual w (t - μ) and the curvature w Var(μ).
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from fuzzysift.boost.terms import BLOCK, ONE, VECTORISED, ZERO
 from fuzzysift.core.compiled import kernel
 
+MULTINOMIAL = 0
 
-def log_probabilities(scores: np.ndarray) -> np.ndarray:
-    """Classes × rows, from score columns × rows."""
-    if len(scores) == 1:
-        scores = np.concatenate([np.zeros_like(scores), scores])
-    shifted = scores - scores.max(axis=0)
-    return shifted - np.log(np.exp(shifted).sum(axis=0))
+
+@dataclass(frozen=True)
+class Loss:
+    """Log loss. Two classes have one score, the log odds, and more have one each."""
+
+    outcome: Any
+    family: ClassVar[int] = MULTINOMIAL
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, outcome=self.outcome.take(rows))
+
+    def value(self, scores: np.ndarray, weights: np.ndarray) -> float:
+        """A positive measure of misfit, whose ratios compare two sets of scores."""
+        return self.outcome.loss(scores, weights)
+
+    def targets(self, scores: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The family's targets (score columns × rows) and weights, near these scores."""
+        return self.outcome.indicators, weights
 
 
 @kernel(fastmath=VECTORISED)
@@ -25,39 +45,63 @@ def quick_exp(x: np.float32) -> np.float32:
 
 
 @kernel(fastmath=VECTORISED)
+def _softmax(scores: np.ndarray, means: np.ndarray, work: np.ndarray) -> None:
+    """Fill `means` with one block's probabilities. Two lines of `work` are written over."""
+    for row in range(BLOCK):
+        work[0, row], work[1, row] = scores[0, row], ZERO
+    for column in range(1, len(scores)):
+        for row in range(BLOCK):
+            score, highest = scores[column, row], work[0, row]
+            work[0, row] = score if score > highest else highest
+    for column in range(len(scores)):
+        for row in range(BLOCK):
+            means[column, row] = quick_exp(scores[column, row] - work[0, row])
+        for row in range(BLOCK):
+            work[1, row] += means[column, row]
+    for column in range(len(scores)):
+        for row in range(BLOCK):
+            means[column, row] /= work[1, row]
+
+
+@kernel(fastmath=VECTORISED)
 def derivatives(
+    family: int,
     scores: np.ndarray,
     targets: np.ndarray,
     weights: np.ndarray,
     residuals: np.ndarray,
     curvatures: np.ndarray,
 ) -> None:
-    """Fill one block's residuals w (y - p) and curvatures w p (1 - p)."""
+    """Fill one block's residuals and curvatures."""
     if len(scores) == 1:
         for row in range(BLOCK):
             odds = quick_exp(-abs(scores[0, row]))
             likelier = ONE / (ONE + odds)
-            chance = likelier if scores[0, row] > ZERO else odds * likelier
-            residuals[0, row] = (targets[0, row] - chance) * weights[0, row]
+            mean = likelier if scores[0, row] > ZERO else odds * likelier
+            residuals[0, row] = (targets[0, row] - mean) * weights[0, row]
             curvatures[0, row] = odds * likelier * likelier * weights[0, row]
-        return
-    # The curvatures' last two lines hold each row's top score and its total until they are due.
-    top, total = len(scores) - 2, len(scores) - 1
-    for row in range(BLOCK):
-        curvatures[top, row], curvatures[total, row] = scores[0, row], ZERO
-    for column in range(1, len(scores)):
-        for row in range(BLOCK):
-            score, highest = scores[column, row], curvatures[top, row]
-            curvatures[top, row] = score if score > highest else highest
-    for column in range(len(scores)):
-        for row in range(BLOCK):
-            residuals[column, row] = quick_exp(scores[column, row] - curvatures[top, row])
-        for row in range(BLOCK):
-            curvatures[total, row] += residuals[column, row]
-    for column in range(len(scores)):
-        for row in range(BLOCK):
-            residuals[column, row] /= curvatures[total, row]
-        for row in range(BLOCK):
-            chance = residuals[column, row]
-            residuals[column, row] = (targets[column, row] - chance) * weights[0, row]
-            curvatures[column, row] = chance * (ONE - chance) * weights[0, row]
+    else:
+        _softmax(scores, residuals, curvatures)
+        for column in range(len(scores)):
+            for row in range(BLOCK):
+                mean = residuals[column, row]
+                residuals[column, row] = (targets[column, row] - mean) * weights[0, row]
+                curvatures[column, row] = mean * (ONE - mean) * weights[0, row]
+
+
+@kernel(fastmath=VECTORISED)
+def curvature_along(
+    family: int, change: np.ndarray, residuals: np.ndarray, targets: np.ndarray, weights: np.ndarray
+) -> float:
+    """The second derivative along a change of scores, Σ w Var(change · outcome)."""
+    means = np.zeros(len(weights), np.float32)
+    total = np.float32(0)
+    for column in range(len(targets)):
+        for row in range(len(weights)):
+            weighted_mean = weights[row] * targets[column, row] - residuals[column, row]
+            weighted = weighted_mean * change[column, row]
+            means[row] += weighted
+            total += weighted * change[column, row]
+    for row in range(len(weights)):
+        total -= means[row] * means[row] / (weights[row] + np.float32(1e-20))
+    return max(np.float64(total), 0.0)

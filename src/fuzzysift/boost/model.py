@@ -11,19 +11,26 @@ from fuzzysift.core.compiled import thread_map
 BATCH_ROWS = 64 * BLOCK
 
 
-class Rules(NamedTuple):
+class RuleCells(NamedTuple):
     """Cells that may be put into words. A component is the cell's mean score less the table's."""
 
     cells: Terms
     coverage: np.ndarray  # Each cell's share of the training rows.
 
 
-class Model(NamedTuple):
+class AdditiveModel(NamedTuple):
     encoding: Encoding
     terms: Terms
     intercept: np.ndarray
     quantiles: np.ndarray  # Each training column sorted on its own. These are not training rows.
-    rules: Rules
+    rules: RuleCells
+
+    @classmethod
+    def constant(cls, intercept: np.ndarray) -> "AdditiveModel":
+        """The model of a table without columns."""
+        nothing, terms = np.zeros((1, 0)), Terms.blank(0, 1, len(intercept))
+        encoding = Encoding.learn(nothing, nothing.T, [])
+        return cls(encoding, terms, intercept, nothing, RuleCells(terms, np.zeros(0)))
 
     def scores(self, matrix: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
         """Score columns × rows."""

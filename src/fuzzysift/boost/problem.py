@@ -5,50 +5,48 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from fuzzysift.boost.loss import log_probabilities
+from fuzzysift.boost.constants import FOLDS, LOOK_AHEAD, TRAILING
+from fuzzysift.boost.loss import Loss
 from fuzzysift.boost.terms import BLOCK, Terms, to_blocks
-from fuzzysift.core.design import assign_folds, code_groups, duplicate_sets, independent_units
+from fuzzysift.core.copies import copied_rows, duplicate_sets
+from fuzzysift.core.design import assign_folds, code_groups, independent_units
 from fuzzysift.core.errors import Refusal
-
-FOLDS = 5
-LOOK_AHEAD, TRAILING = 6, 1.25
+from fuzzysift.core.outcome import Outcome
 
 
 class Problem(NamedTuple):
     inputs: np.ndarray  # In blocks.
-    labels: np.ndarray
+    loss: Loss
     weights: np.ndarray  # float32. They add up to the table's number of rows.
     folds: np.ndarray
     n_folds: int
-    prior: np.ndarray  # float32: the scores of the class shares.
+    baseline: np.ndarray  # float32: the best constant scores.
 
     @property
-    def targets(self) -> np.ndarray:
-        """Score columns × rows: 1 where the row has the column's class."""
-        classes = np.arange(len(self.prior)) if len(self.prior) > 1 else np.ones(1)
-        return (self.labels == classes[:, None]).astype(np.float32)
+    def n_rows(self) -> int:
+        return len(self.weights)
 
     def sample(self, size: int, rng: np.random.Generator) -> tuple[np.ndarray, Self]:
         """Up to `size` rows, and the problem on them.
 
-        Rare classes keep all their rows. Weights are raised so that each class keeps its total.
+        Rare strata keep all their rows. Weights are raised so that each stratum keeps its total.
         """
-        if len(self.labels) <= size:
-            return np.arange(len(self.labels)), self
-        place_in_class = pd.Series(self.labels).groupby(self.labels).cumcount().to_numpy()
-        rows = rng.permutation(np.argsort(place_in_class, kind="stable")[:size])
-        labels, weights = self.labels[rows], self.weights[rows]
-        totals = np.bincount(self.labels, self.weights), np.bincount(labels, weights)
-        weights = (weights * totals[0][labels] / (totals[1][labels] + 1e-30)).astype(np.float32)
+        if self.n_rows <= size:
+            return np.arange(self.n_rows), self
+        strata = self.loss.outcome.strata
+        place_in_stratum = pd.Series(strata).groupby(strata).cumcount().to_numpy()
+        rows = rng.permutation(np.argsort(place_in_stratum, kind="stable")[:size])
+        kept, weights = strata[rows], self.weights[rows]
+        totals = np.bincount(strata, self.weights), np.bincount(kept, weights)
+        weights = (weights * totals[0][kept] / (totals[1][kept] + 1e-30)).astype(np.float32)
         inputs = to_blocks(self.inputs[rows // BLOCK, :, rows % BLOCK].T)
         return rows, self._replace(
-            inputs=inputs, labels=labels, weights=weights, folds=self.folds[rows]
+            inputs=inputs, loss=self.loss.take(rows), weights=weights, folds=self.folds[rows]
         )
 
-    def loss(self, scores: np.ndarray) -> float:
-        """Mean log loss of score columns × rows."""
-        own = log_probabilities(scores)[self.labels, np.arange(len(self.labels))]
-        return -float(own @ self.weights / self.weights.sum())
+    def misfit(self, scores: np.ndarray) -> float:
+        """The loss's value at score columns × rows."""
+        return self.loss.value(scores, self.weights)
 
 
 class Part(NamedTuple):
@@ -64,31 +62,8 @@ def out_of_reach(loss: float, last_fall: float, rival: float) -> bool:
     return loss - LOOK_AHEAD * max(last_fall, 0.0) > TRAILING * rival
 
 
-def class_prior(labels: np.ndarray, weights: np.ndarray, n_classes: int) -> np.ndarray:
-    shares = np.log(np.bincount(labels, weights, n_classes) / weights.sum() + 1e-9)
-    return (shares[1:] - shares[0] if n_classes == 2 else shares).astype(np.float32)
-
-
-def repeats_by_chance(matrix: np.ndarray, distinct: int) -> bool:
-    """Whether the columns take so few values that equal rows are separate observations."""
-    rows = len(matrix)
-    if distinct <= min(32, rows / 5):
-        return True
-    expected_copies = rows - 1.0
-    for column in matrix.T:
-        counts = np.unique(column, return_counts=True)[1]
-        expected_copies *= float(counts @ (counts - 1.0)) / (rows * (rows - 1.0))
-        if expected_copies < 0.5:
-            return False
-    return True
-
-
 def arrange_rows(
-    matrix: np.ndarray,
-    labels: np.ndarray,
-    weights: np.ndarray,
-    groups: Any,
-    rng: np.random.Generator,
+    matrix: np.ndarray, outcome: Outcome, weights: np.ndarray, groups: Any, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Choose and shuffle the rows to train on. Return them, their weights and their folds.
 
@@ -99,16 +74,16 @@ def arrange_rows(
     if groups is not None:
         groups = code_groups(groups, len(matrix))[rows]
     if len(rows) < len(matrix):
-        matrix, labels, weights = matrix[rows], labels[rows], weights[rows]
-    copies = duplicate_sets(matrix)
-    cases = copies * (labels.max() + 1) + labels
-    if copies.max() + 1 < len(rows) and repeats_by_chance(matrix, copies.max() + 1):
+        matrix, outcome, weights = matrix[rows], outcome.take(rows), weights[rows]
+    copies, cases = duplicate_sets(matrix), outcome.cases
+    cases = copies * (cases.max() + 1) + cases
+    if copies.max() + 1 < len(rows) and not copied_rows(matrix, copies).any():
         kept = np.lexsort((weights, cases))
         units = np.arange(len(rows)) if groups is None else groups[kept]
         weights = weights[kept]
     else:
         _, kept, case = np.unique(cases, return_index=True, return_inverse=True)
-        units = (copies if groups is None else independent_units(matrix, groups))[kept]
+        units = (copies if groups is None else independent_units(matrix, groups, copies))[kept]
         weights = np.bincount(case, weights)
     units = np.unique(units, return_inverse=True)[1]
     if units.max() == 0:
@@ -116,6 +91,6 @@ def arrange_rows(
             "All rows belong to one group, or to groups that share duplicate rows, so none can be "
             "held out for validation. Give at least two separate groups."
         )
-    folds = assign_folds(labels[kept], units, FOLDS, rng)
+    folds = assign_folds(outcome.take(kept).strata, units, FOLDS, rng)
     order = rng.permutation(len(kept))
     return rows[kept][order], (weights[order] / weights.mean()).astype(np.float32), folds[order]

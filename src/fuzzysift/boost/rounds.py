@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzysift.boost.bins import Bins
+from fuzzysift.boost.bins import BinnedInputs
+from fuzzysift.boost.constants import LONGEST_STEP, SEARCH_ROWS, SEARCH_SHARE
 from fuzzysift.boost.loss import derivatives
-from fuzzysift.boost.search import Guide, Sample, choose_axes, uniform
+from fuzzysift.boost.search import SearchGuide, SearchRows, choose_axes, uniform
 from fuzzysift.boost.terms import (
     BLOCK,
     MOST_AXES,
@@ -19,12 +20,8 @@ from fuzzysift.boost.terms import (
 )
 from fuzzysift.core.compiled import kernel
 
-LONGEST_STEP = 4.0
-# A search sees nine tenths of a small table, and an eighth of a large one.
-SEARCH_SHARE, SEARCH_ROWS = 0.9, 8192
 
-
-class Fold(NamedTuple):
+class FoldState(NamedTuple):
     """One fold's state. All but `training` are in blocks. Held-out rows have weight 0."""
 
     training: np.ndarray  # Row numbers.
@@ -82,7 +79,7 @@ def solve_components(
 
 
 @kernel
-def draw_sample(fold: Fold, state: np.ndarray) -> Sample:
+def draw_sample(fold: FoldState, state: np.ndarray) -> SearchRows:
     """Rows for one search. Many classes are split into two random sides, which share a term."""
     training, _, _, _, residuals, curvatures = fold
     n_scores = residuals.shape[1]
@@ -95,7 +92,7 @@ def draw_sample(fold: Fold, state: np.ndarray) -> Sample:
             side[1, column] = 0.3  # About the share of all curvature that lies between the sides.
     size = min(int(SEARCH_SHARE * len(training)) + 1, max(SEARCH_ROWS, len(training) // 8))
     rows, cells = np.empty(size, np.uint32), np.zeros(size, np.uint32)
-    sample = Sample(rows, cells, np.empty(size, np.float32), np.empty(size, np.float32))
+    sample = SearchRows(rows, cells, np.empty(size, np.float32), np.empty(size, np.float32))
     place = int(uniform(state) * len(training))
     for index in range(size):  # The rows are shuffled, so a run of them is a random sample.
         place = place + 1 if place + 1 < len(training) else 0
@@ -111,10 +108,11 @@ def draw_sample(fold: Fold, state: np.ndarray) -> Sample:
 
 @kernel
 def boost(
+    family: int,
     inputs: np.ndarray,
-    bins: Bins,
-    fold: Fold,
-    guide: Guide,
+    bins: BinnedInputs,
+    fold: FoldState,
+    guide: SearchGuide,
     rate: float,
     ridge: float,
     terms: Terms,
@@ -137,6 +135,5 @@ def boost(
         for block in range(len(inputs)):
             find_rises(inputs[block], sets, term * depth, depth, rises)
             add_inverse(rises, depth, components, term << depth, scores[block])
-            derivatives(
-                scores[block], targets[block], weights[block], residuals[block], curvatures[block]
-            )
+            aim = targets[block], weights[block]
+            derivatives(family, scores[block], *aim, residuals[block], curvatures[block])

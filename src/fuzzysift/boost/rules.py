@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fuzzysift.boost.inputs import GAP, LEVEL, Encoding
-from fuzzysift.boost.model import Model, Rules
+from fuzzysift.boost.model import AdditiveModel, RuleCells
 from fuzzysift.boost.problem import Problem
 from fuzzysift.boost.terms import Sets, Terms, cell_table
 from fuzzysift.core.columns import Levels
@@ -16,7 +16,7 @@ LEAST_ROWS = 5
 LISTED_LEVELS = 6
 
 
-def measure_rules(problem: Problem, opening: Terms, scores: np.ndarray) -> Rules:
+def measure_rules(problem: Problem, opening: Terms, scores: np.ndarray) -> RuleCells:
     """Coverage and mean held-out score of the cells on each term's first one to three axes."""
     starts = np.cumsum(opening.depths) - opening.depths
     lengths = np.arange(1, LONGEST_RULE + 1, dtype=np.int32)
@@ -34,11 +34,11 @@ def measure_rules(problem: Problem, opening: Terms, scores: np.ndarray) -> Rules
     mass = sums[:, :1]
     lifts = np.where(mass >= LEAST_ROWS, sums[:, 1:] / np.maximum(mass, LEAST_ROWS), 0.0)
     coverage = np.clip(mass[:, 0] / problem.weights.sum(), 0, 1)
-    return Rules(Terms(depths, sets, lifts.astype(np.float32)), coverage)
+    return RuleCells(Terms(depths, sets, lifts.astype(np.float32)), coverage)
 
 
 def strongest_rules(
-    model: Model, names: list[str], levels: Levels, classes: np.ndarray, count: int
+    model: AdditiveModel, names: list[str], levels: Levels, classes: np.ndarray, count: int
 ) -> pd.DataFrame:
     """Rank by strength × √coverage, with one rule for each class and set of features."""
     (depths, sets, lifts), coverage = model.rules

@@ -4,7 +4,6 @@ from math import comb
 
 import numpy as np
 
-from fuzzysift.boost.loss import log_probabilities
 from fuzzysift.boost.problem import Problem
 
 # By the number of inputs in a product: the table widths and the fewest rows that are screened.
@@ -23,15 +22,14 @@ def screen_interactions(
     `codes` holds the rows' bins. The residuals are those of the `additive` scores.
     Each fold's sums leave out its own rows.
     """
-    rows, width = len(problem.labels), len(codes)
+    rows, width = problem.n_rows, len(codes)
     seeds = [np.zeros((0, 3), np.int64)] * problem.n_folds
     orders = [order for order in WIDTHS if width in WIDTHS[order] and rows >= LEAST_ROWS[order]]
     if not orders:
         return seeds
-    chances = np.exp(log_probabilities(additive))[-len(additive) :]
-    commonest = np.argsort(-problem.prior, kind="stable")[:SCREENED_CLASSES]
-    residuals = ((problem.targets - chances) * problem.weights)[commonest]
-    sides = _sides(codes)
+    commonest = np.argsort(-problem.baseline, kind="stable")[:SCREENED_CLASSES]
+    residuals = problem.loss.outcome.derivatives(additive, problem.weights)[0][commonest]
+    sides, residuals = _sides(codes), residuals.astype(np.float32)
     for order in orders:
         found = _screen(sides, residuals, problem, order)
         seeds = [np.vstack(both) for both in zip(seeds, found, strict=True)]
@@ -62,12 +60,12 @@ def _screen(
         squares.append((errors**2).sum(axis=1))
     all_sums, all_squares = sum(sums), sum(squares)
     ascending = leading[:, -1:] < np.arange(width)
-    chance = np.sqrt(2 * np.log(comb(width, order) * len(residuals))) + 0.7
+    critical = np.sqrt(2 * np.log(comb(width, order) * len(residuals))) + 0.7
     seeds = []
     for own_sums, own_squares in zip(sums, squares, strict=True):
         spread = np.sqrt(np.maximum(all_squares - own_squares, 1e-12))
         z = (np.abs(all_sums - own_sums) / spread[:, None, None]).max(axis=0)
-        places = np.flatnonzero((z > chance) & ascending)
+        places = np.flatnonzero((z > critical) & ascending)
         first, final = np.divmod(places[np.argsort(-z.take(places), kind="stable")[:KEPT]], width)
         padding = np.full((len(first), 3 - order), -1)
         seeds.append(np.column_stack([leading[first], final, padding]))

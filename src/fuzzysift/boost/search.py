@@ -8,17 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzysift.boost.bins import Bins
+from fuzzysift.boost.bins import BinnedInputs
+from fuzzysift.boost.constants import REACHES, SEED_SHARE
 from fuzzysift.boost.terms import VECTORISED, ZERO, Sets
 from fuzzysift.core.compiled import kernel
 
-# A ramp's reach on each side of the best cut, as a share of the bins.
-REACHES = (0.0, 0.06, 0.15, 0.35)
-# How often a term starts from screened inputs, while there are any.
-SEED_SHARE = 0.5
 
-
-class Sample(NamedTuple):
+class SearchRows(NamedTuple):
     """The rows on which one term is chosen."""
 
     rows: np.ndarray  # uint32
@@ -27,7 +23,7 @@ class Sample(NamedTuple):
     curvatures: np.ndarray  # float32
 
 
-class Guide(NamedTuple):
+class SearchGuide(NamedTuple):
     """What steers one fold's search."""
 
     merit: np.ndarray  # The gain that each input has brought.
@@ -44,7 +40,7 @@ def uniform(state: np.ndarray) -> float:
 
 @kernel
 def draw(running_total: np.ndarray, state: np.ndarray) -> int:
-    """An index, with chances proportional to the steps of a running total."""
+    """An index, with probabilities proportional to the steps of a running total."""
     wanted = uniform(state) * running_total[-1]
     low, high = 0, len(running_total) - 1
     while low < high:
@@ -57,7 +53,7 @@ def draw(running_total: np.ndarray, state: np.ndarray) -> int:
 
 
 @kernel
-def histogram(sample: Sample, codes: np.ndarray, n_cells: int, n_bins: int) -> np.ndarray:
+def histogram(sample: SearchRows, codes: np.ndarray, n_cells: int, n_bins: int) -> np.ndarray:
     """G and H, as cells × bins × 2."""
     rows, cells, residuals, curvatures = sample
     sums = np.zeros((n_cells, n_bins, 2), np.float32)
@@ -144,7 +140,7 @@ def widest_ramp(
 
 
 @kernel
-def propose(guide: Guide, depth: int, everything: bool) -> np.ndarray:
+def propose(guide: SearchGuide, depth: int, everything: bool) -> np.ndarray:
     """Candidate inputs, axes × candidates: half by merit, half at random. -1 is no candidate."""
     merit, _, state = guide
     count = len(merit) if everything else int(np.sqrt(len(merit))) + 2
@@ -168,7 +164,7 @@ def propose(guide: Guide, depth: int, everything: bool) -> np.ndarray:
 
 
 @kernel
-def plant_seed(guide: Guide, candidates: np.ndarray) -> tuple[int, int]:
+def plant_seed(guide: SearchGuide, candidates: np.ndarray) -> tuple[int, int]:
     """Perhaps make a seed's inputs the only candidates for the first axes: (seed, its length)."""
     _, seeds, state = guide
     if not len(seeds) or uniform(state) >= SEED_SHARE:
@@ -183,7 +179,13 @@ def plant_seed(guide: Guide, candidates: np.ndarray) -> tuple[int, int]:
 
 @kernel
 def choose_axes(
-    sample: Sample, bins: Bins, guide: Guide, sets: Sets, first: int, depth: int, ridge: np.float32
+    sample: SearchRows,
+    bins: BinnedInputs,
+    guide: SearchGuide,
+    sets: Sets,
+    first: int,
+    depth: int,
+    ridge: np.float32,
 ) -> None:
     """Write `depth` fuzzy sets into the blank `sets`, from position `first`."""
     rows, cells, residuals, curvatures = sample

@@ -6,17 +6,12 @@ from typing import Any
 import numpy as np
 
 from fuzzysift.boost.inputs import GAP, LARGEST, LEVEL, NUMBER, Encoding
-from fuzzysift.boost.model import Model, Rules
+from fuzzysift.boost.model import AdditiveModel, RuleCells
 from fuzzysift.boost.terms import LEVEL_CODES, MOST_AXES, Sets, Terms
 from fuzzysift.core.columns import Levels
-from fuzzysift.core.errors import Refusal
+from fuzzysift.core.state import require
 
 FORMAT = 1
-
-
-def require(condition: Any, what: str) -> None:
-    if not condition:
-        raise Refusal(f"The saved model is damaged: {what} cannot be right. Save it again.")
 
 
 def to_arrays(record: Any, prefix: str = "") -> dict[str, np.ndarray]:
@@ -77,11 +72,10 @@ class _Reader:
         return Terms(depths, sets, self.read(f"{name}.components", np.float32, shape))
 
 
-def from_arrays(arrays: Mapping[str, np.ndarray], levels: Levels, n_classes: int) -> Model:
+def from_arrays(arrays: Mapping[str, np.ndarray], levels: Levels, n_scores: int) -> AdditiveModel:
     """Rebuild a model, refusing any type, shape or index that a fit cannot have produced."""
     reader = _Reader(arrays)
     sizes = np.array([len(known or ()) for known in levels], dtype=np.int64)
-    n_scores = 1 if n_classes == 2 else n_classes
     encoding = reader.encoding(sizes)
     terms = reader.terms("terms", len(encoding.columns), n_scores)
     cells = reader.terms("rules.cells", len(encoding.columns), n_scores)
@@ -91,4 +85,4 @@ def from_arrays(arrays: Mapping[str, np.ndarray], levels: Levels, n_classes: int
     usable = len(quantiles) and not np.isinf(quantiles).any()
     require(usable and np.all((codes >= 0) & (codes < sizes[sizes > 0])), "a value of quantiles")
     intercept = reader.read("intercept", np.float64, (n_scores,))
-    return Model(encoding, terms, intercept, quantiles, Rules(cells, coverage))
+    return AdditiveModel(encoding, terms, intercept, quantiles, RuleCells(cells, coverage))

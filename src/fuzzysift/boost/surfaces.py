@@ -5,32 +5,45 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fuzzysift.boost.effects import Effect
-from fuzzysift.boost.inputs import encode
-from fuzzysift.boost.model import Model
+from fuzzysift.boost.effects import Effect, Effects
+from fuzzysift.boost.inputs import LEVEL, encode
+from fuzzysift.boost.model import AdditiveModel
 from fuzzysift.core.columns import Levels
+from fuzzysift.core.outcome import Outcome
+from fuzzysift.core.partition import memberships
 
 CURVE_POINTS, SURFACE_POINTS, SHOWN_LEVELS = 200, 40, 30
+BAND_NODES = (0.01, 0.15, 0.38, 0.62, 0.85, 0.99)  # Quantiles.
+BAND_RIVALS = 10  # The strongest other terms, which could take a share of the effect.
+BAND_ROWS = 20_000
+WIDEST_ERROR = 3.0  # The standard error where no row says anything, in units of the noise.
 
 
-def _axis(model: Model, column: int, known: list[Any] | None, points: int) -> tuple[Any, Any]:
-    """Coded values along an axis, and what to show for each."""
+def _axis(
+    model: AdditiveModel, column: int, known: list[Any] | None, points: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Coded values along an axis, and what to show for each. A gap comes last, if any was seen."""
+    seen = model.quantiles[:, column]
     if known:
         ranks = model.encoding.level_codes[model.encoding.first_level[column] :][: len(known)]
-        codes = np.sort(np.argsort(ranks, kind="stable")[:SHOWN_LEVELS])
-        return codes, np.array([str(known[code]) for code in codes], dtype=object)
-    seen = model.quantiles[:, column]
-    values = np.unique(seen[~np.isnan(seen)]) if not np.isnan(seen).all() else np.zeros(1)
-    if len(values) > points / 4:
-        # Even steps, and quantiles for detail where the rows are.
-        shares = np.linspace(0.005, 0.995, points // 2)
-        dense = np.quantile(values, shares, method="nearest")
-        values = np.union1d(dense, np.linspace(dense[0], dense[-1], points // 2))
-    return values, values
+        coded = np.sort(np.argsort(ranks, kind="stable")[:SHOWN_LEVELS])
+        shown = np.array([str(known[code]) for code in coded], dtype=object)
+    else:
+        coded = np.unique(seen[~np.isnan(seen)]) if not np.isnan(seen).all() else np.zeros(1)
+        if len(coded) > points / 4:
+            # Even steps, and quantiles for detail where the rows are.
+            dense = np.quantile(coded, np.linspace(0.005, 0.995, points // 2), method="nearest")
+            coded = np.union1d(dense, np.linspace(dense[0], dense[-1], points // 2))
+        shown = coded
+    if np.isnan(seen).any() or np.count_nonzero(model.encoding.columns == column) > 1:
+        return np.append(coded, np.nan), np.append(shown, np.nan)
+    return coded.astype(float), shown
 
 
-def tabulate(model: Model, effect: Effect, levels: Levels, classes: np.ndarray) -> pd.DataFrame:
-    """Columns x, y (for two features), class and score. Two classes show only the second."""
+def tabulate(
+    model: AdditiveModel, effect: Effect, levels: Levels, classes: np.ndarray | None
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The table of `term_surface`, and its coded x. Two classes show only the second."""
     points = CURVE_POINTS if len(effect.columns) == 1 else SURFACE_POINTS
     axes = [_axis(model, column, levels[column], points) for column in effect.columns]
     places = np.indices([len(coded) for coded, _ in axes]).reshape(len(axes), -1)
@@ -41,8 +54,47 @@ def tabulate(model: Model, effect: Effect, levels: Levels, classes: np.ndarray) 
     ):
         matrix[:, column], shown[name] = coded[place], labels[place]
     scores = effect.at(encode(matrix, model.encoding), len(matrix))
+    named = [{}] if classes is None else [{"class": one} for one in classes[-scores.shape[1] :]]
     frames = [
-        pd.DataFrame({**shown, "class": label, "score": score})
-        for label, score in zip(classes[-scores.shape[1] :], scores.T, strict=True)
+        pd.DataFrame({**shown, **name, "score": score, "missing": np.isnan(matrix).any(axis=1)})
+        for name, score in zip(named, scores.T, strict=True)
     ]
-    return pd.concat(frames, ignore_index=True)
+    return pd.concat(frames, ignore_index=True), axes[0][0]
+
+
+def add_band(
+    surface: pd.DataFrame,
+    coded: np.ndarray,
+    effects: Effects,
+    effect: Effect,
+    matrix: np.ndarray,
+    outcome: Outcome,
+    units: np.ndarray,
+) -> pd.DataFrame:
+    """A pointwise 95% band: the sampling error of the feature's F-transform, beside its rivals.
+
+    The rows of one unit together count as one row.
+    """
+    model, [column] = effects.model, effect.columns
+    step = -(-len(matrix) // BAND_ROWS)
+    weights, matrix = step / np.bincount(units)[units][::step], np.ascontiguousarray(matrix[::step])
+    outcome, values = outcome.take(np.arange(0, len(units), step)), matrix[:, column]
+    nodes = coded[~np.isnan(coded)]
+    if model.encoding.kinds[column] != LEVEL and not np.isnan(values).all():
+        nodes = np.unique(np.nanquantile(values, BAND_NODES, method="nearest"))
+    own, grid = (
+        np.column_stack([memberships(nodes, np.ascontiguousarray(at)), np.isnan(at)])
+        for at in (values, coded)
+    )
+    inputs, scores = encode(matrix, model.encoding), model.scores(matrix)
+    others = [other for other in effects.named.values() if column not in other.columns]
+    rivals = [other.at(inputs, len(matrix)) for other in others[:BAND_RIVALS]]
+    errors = []
+    for score, curvature in enumerate(outcome.derivatives(scores, weights)[1]):
+        design = np.column_stack([own, *(rival[:, score] for rival in rivals)])
+        information = (design.T * curvature) @ design + np.eye(design.shape[1]) / WIDEST_ERROR**2
+        covariance = np.linalg.inv(information)[: own.shape[1], : own.shape[1]]
+        centred = grid - own.mean(axis=0)
+        errors.append(np.sqrt(np.einsum("gi,ij,gj->g", centred, covariance, centred)))
+    margin = 1.96 * np.sqrt(outcome.dispersion(scores, weights)) * np.concatenate(errors)
+    return surface.assign(low=surface["score"] - margin, high=surface["score"] + margin)

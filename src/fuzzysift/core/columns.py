@@ -1,51 +1,109 @@
 """The one place where an estimator's input becomes a matrix of floats."""
 
-from typing import Any, NamedTuple, Self
+import datetime
+import numbers
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fuzzysift.core.errors import Refusal
+from fuzzysift.core.outcome import Outcome, read_outcome
 
 # One entry per column: its levels if it is categorical, None if it is numeric.
 Levels = list[list[Any] | None]
 
 
+class NoColumns(np.ndarray):
+    """What a selector leaves of an array when nothing is relevant. A model may be fitted on it."""
+
+
+def as_table(X: Any) -> Any:
+    """Any kind of data frame as pandas' with text for names, and any array with NaN for gaps."""
+    if isinstance(X, NoColumns):
+        return pd.DataFrame(index=range(len(X)))
+    if isinstance(X, np.ma.MaskedArray):
+        return X.astype(float).filled(np.nan)
+    if isinstance(X, np.ndarray) and X.dtype == object:
+        return np.where(pd.isna(X), np.nan, X)
+    X = X.to_pandas() if hasattr(X, "to_pandas") else X
+    if not isinstance(X, pd.DataFrame) or X.columns.inferred_type == "string" or _unnamed(X):
+        return X
+    # scikit-learn ignores names that are numbers, such as wavenumbers.
+    return X.rename(columns=str)
+
+
+def _unnamed(frame: pd.DataFrame) -> bool:
+    names = frame.columns
+    return isinstance(names, pd.RangeIndex) and names.equals(pd.RangeIndex(len(names)))
+
+
 def find_levels(frame: pd.DataFrame) -> Levels:
-    """Columns of category, string or object type are categorical, with the levels they hold."""
+    """Numbers are numeric whatever holds them. Categories and text have the levels that occur."""
     levels: Levels = []
-    for position, dtype in enumerate(frame.infer_objects().dtypes):
-        if dtype.kind in "mM":
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind in "fiubc":
+            levels.append(None)
+            continue
+        values = frame.iloc[:, position].dropna().unique().tolist()
+        declared = isinstance(dtype, pd.CategoricalDtype) or "dictionary" in dtype.name
+        dated = any(isinstance(value, datetime.date | datetime.timedelta) for value in values)
+        if dtype.kind in "mM" or (dated and not declared):
             raise Refusal(
                 f"Column {frame.columns[position]!r} holds dates or durations. "
                 "Drop it, or turn it into numbers."
             )
-        if dtype.kind == "O":
-            levels.append(sorted(frame.iloc[:, position].dropna().unique().tolist(), key=str))
-        else:
-            levels.append(None)
+        numeric = all(isinstance(value, numbers.Number | np.bool_) for value in values)
+        levels.append(None if values and numeric and not declared else sorted(values, key=str))
     return levels
 
 
 def code_levels(X: Any, levels: Levels) -> Any:
-    """Replace each level by its position, and missing or unseen ones by NaN."""
-    if all(known is None for known in levels):
+    """Floats, with each level as its position, and missing or unseen ones as NaN."""
+    plain = not isinstance(X, pd.DataFrame) or all(kind.kind in "fiubc" for kind in set(X.dtypes))
+    if plain and all(known is None for known in levels):
         return X
     frame = pd.DataFrame(X)
     matrix = np.empty(frame.shape)
-    for position, ((_, column), known) in enumerate(zip(frame.items(), levels, strict=True)):
-        if known is None:
-            matrix[:, position] = column.to_numpy(dtype=float, na_value=np.nan)
-        else:
+    for position, ((name, column), known) in enumerate(zip(frame.items(), levels, strict=True)):
+        if known is not None:
             codes, seen = pd.factorize(column)
-            place = {level: code for code, level in enumerate(known)}
-            lookup = [place.get(level, np.nan) for level in seen.tolist()]
-            matrix[:, position] = np.array([*lookup, np.nan])[codes]
+            matrix[:, position] = np.array([*_positions(seen.tolist(), known), np.nan])[codes]
+            continue
+        try:
+            column = column if column.dtype.kind in "fiub" else column.astype(object)
+            matrix[:, position] = column.to_numpy(dtype=float, na_value=np.nan)
+        except (ValueError, TypeError) as error:
+            raise Refusal(f"Column {name!r} should hold numbers: {error}.") from None
     return matrix
+
+
+def _positions(values: Sequence[Any], known: Sequence[Any]) -> list[float]:
+    """Where each value is among the levels. Saving a table can turn '01' into 1, and 1 into '1'."""
+    exact = {level: code for code, level in enumerate(known)}
+    if all(value in exact for value in values):
+        return [exact[value] for value in values]
+    # Text is matched only with what is not text, so two spellings of a code stay two levels.
+    retyped = {
+        (isinstance(level, str), _as_number(level)): code
+        for level, code in sorted(exact.items(), key=lambda item: -len(str(item[0])))
+    }
+    return [
+        exact.get(value, retyped.get((not isinstance(value, str), _as_number(value)), np.nan))
+        for value in values
+    ]
+
+
+def _as_number(value: Any) -> Any:
+    text = str(value).lower()
+    try:
+        return float({"true": "1", "false": "0"}.get(text, text))
+    except ValueError:
+        return str(value)
 
 
 def as_matrix(frame: pd.DataFrame) -> np.ndarray:
@@ -53,26 +111,22 @@ def as_matrix(frame: pd.DataFrame) -> np.ndarray:
     return np.asarray(code_levels(frame, find_levels(frame)), dtype=float)
 
 
-def with_text_names(X: Any) -> Any:
-    """scikit-learn ignores names that are numbers, such as wavenumbers, and so their order."""
-    named = isinstance(X, pd.DataFrame) and not isinstance(X.columns, pd.RangeIndex)
-    return X.rename(columns=str) if named and X.columns.inferred_type != "string" else X
-
-
 def column_names(fitted: Any) -> list[str]:
     """An estimator's feature names, or V1, V2, ... if it was fitted on an array."""
-    default = [f"V{number}" for number in range(1, fitted.n_features_in_ + 1)]
-    return list(getattr(fitted, "feature_names_in_", default))
+    if hasattr(fitted, "feature_names_in_"):
+        return list(fitted.feature_names_in_)
+    return [f"V{number}" for number in range(1, fitted.n_features_in_ + 1)]
 
 
 class TableEstimator(BaseEstimator):
-    """Base of every estimator: takes arrays or DataFrames, with categories and missing values.
+    """Base of every estimator: takes arrays or data frames, with categories and missing values.
 
     Its matrices are C-ordered, writeable float64, so each kernel is compiled for one signature.
     They may share memory with the caller's array and must not be changed.
     """
 
     levels_: Levels
+    _needs_columns: ClassVar[bool] = True  # False for a model that can predict its baseline.
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -81,92 +135,63 @@ class TableEstimator(BaseEstimator):
 
     def _learn_columns(self, X: Any) -> np.ndarray:
         """Record names and levels, and return the matrix with levels coded 0, 1, ..."""
-        X = with_text_names(X)
+        X = as_table(X)
         if isinstance(X, pd.DataFrame):
-            if not X.shape[1]:
+            if not X.shape[1] and self._needs_columns:
                 raise Refusal("X has no columns. If a selector came first, nothing was relevant.")
             self.levels_ = find_levels(X)
+            matrix = self._as_floats(code_levels(X, self.levels_))
         else:
-            X_checked = self._as_floats(X)
-            self.levels_ = [None] * X_checked.shape[1]
+            matrix = self._as_floats(X)
+            self.levels_ = [None] * matrix.shape[1]
         validate_data(self, X, skip_check_array=True, y="no_validation")
-        return self._as_floats(code_levels(X, self.levels_))
+        return matrix
 
-    def _learn_labels(self, X: np.ndarray, y: Any) -> np.ndarray:
-        """Record `classes_`, and return each row's position in it."""
+    def _learn_outcome(self, matrix: np.ndarray, y: Any, kind: str) -> Any:
+        """Read `y` as an `Outcome` of this kind. Classes are recorded in `classes_`."""
         if y is None:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        # scikit-learn would turn pandas' nullable integers and booleans into floats.
-        y = column_or_1d(y.to_numpy() if isinstance(y, pd.Series) else y, warn=True)
-        if pd.isna(y).any():
-            raise Refusal("y contains NaN or missing labels. Drop those rows.")
-        check_array(y, ensure_2d=False, dtype=None, input_name="y")
-        check_consistent_length(X, y)
-        check_classification_targets(y)
-        codes, self.classes_ = pd.factorize(y, sort=True)
-        return codes.astype(np.int64)
+        outcome: Outcome = read_outcome(y, kind)
+        check_consistent_length(matrix, range(len(outcome)))
+        if hasattr(outcome, "classes"):
+            self.classes_ = outcome.classes
+        return outcome
+
+    def _learn_labels(self, matrix: np.ndarray, y: Any) -> np.ndarray:
+        """Record `classes_`, and return each row's position in it."""
+        return self._learn_outcome(matrix, y, "classes").codes
+
+    def _match_columns(self, X: Any) -> Any:
+        """New rows with the fitted columns, found by name where there are names."""
+        check_is_fitted(self)
+        X = as_table(X)
+        if not isinstance(X, pd.DataFrame):
+            return X
+        if hasattr(self, "feature_names_in_"):
+            wanted = self.feature_names_in_
+            X = X.rename(columns=str) if _unnamed(X) and set(wanted) <= set(map(str, X)) else X
+            if not np.array_equal(wanted, X.columns) and set(wanted) <= set(X.columns):
+                X = X[wanted]
+        elif set(X.columns) == set(numbered := list(map(str, range(self.n_features_in_)))):
+            X = X[numbered].set_axis(range(len(numbered)), axis=1)
+        validate_data(self, X, skip_check_array=True, reset=False)
+        return X
 
     def _read_columns(self, X: Any) -> np.ndarray:
         """Check new rows against the fitted columns, and code them the same way."""
-        check_is_fitted(self)
-        X = with_text_names(X)
-        if not isinstance(X, pd.DataFrame) and not any(self.levels_):
-            X_checked = self._as_floats(X)
+        X = self._match_columns(X)
+        if not isinstance(X, pd.DataFrame):
+            checked = X if any(self.levels_) else self._as_floats(X)
             validate_data(self, X, skip_check_array=True, reset=False)
-            return X_checked
-        validate_data(self, X, skip_check_array=True, reset=False)
+            X = checked
         return self._as_floats(code_levels(X, self.levels_))
 
     def _as_floats(self, X: Any) -> np.ndarray:
+        if isinstance(X, pd.DataFrame) and not X.shape[1]:
+            return np.empty(X.shape)
         matrix = check_array(
             X, dtype=np.float64, order="C", ensure_all_finite="allow-nan", estimator=self
         )
         return np.require(matrix, requirements=("W", "A"))
-
-
-class Filling(NamedTuple):
-    """Makes a coded matrix complete and numeric, for methods that know no gaps or categories."""
-
-    fill: np.ndarray  # Each column's median, or its commonest level.
-    indicated: dict[int, np.ndarray]  # The levels that get a 0/1 column, by column.
-
-    @classmethod
-    def learn(cls, matrix: np.ndarray, levels: Levels, one_hot: bool, most: int = 50) -> Self:
-        """With `one_hot`, the `most` commonest levels get an indicator; without, codes stay."""
-        fill = pd.DataFrame(matrix).median().fillna(0.0).to_numpy(copy=True)
-        indicated = {}
-        for position, known in enumerate(levels):
-            if known:
-                codes = matrix[:, position]
-                counts = np.bincount(codes[~np.isnan(codes)].astype(int), minlength=len(known))
-                fill[position] = counts.argmax()
-                if one_hot:
-                    indicated[position] = np.sort(np.argsort(-counts, kind="stable")[:most])
-        return cls(fill, indicated)
-
-    def apply(self, matrix: np.ndarray) -> np.ndarray:
-        """Filled columns in their order, then the indicators, all 0 for a missing level."""
-        filled = np.where(np.isnan(matrix), self.fill, matrix)
-        if not self.indicated:
-            return filled
-        indicators = [matrix[:, [column]] == kept for column, kept in self.indicated.items()]
-        plain = np.delete(filled, list(self.indicated), axis=1)
-        return np.ascontiguousarray(np.hstack([plain, *indicators]))
-
-
-class NumericEncoder(TransformerMixin, TableEstimator):
-    """`Filling` as a pipeline step."""
-
-    def __init__(self, one_hot: bool = True) -> None:
-        self.one_hot = one_hot
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        matrix = self._learn_columns(X)
-        self.filling_ = Filling.learn(matrix, self.levels_, self.one_hot)
-        return self
-
-    def transform(self, X: Any) -> np.ndarray:
-        matrix = self._read_columns(X)
-        return self.filling_.apply(matrix)

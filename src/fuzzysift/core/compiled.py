@@ -21,10 +21,15 @@ Result = TypeVar("Result")
 
 @cache
 def _source_digest(module_name: str) -> str:
-    """Digest of a module's source and of every module whose kernels it imports."""
+    """Digest of a module's source, of the constants it imports and of the kernels it imports."""
     module = sys.modules[module_name]
     callees = {value.__module__ for value in vars(module).values() if is_jitted(value)}
     digest = hashlib.sha256(Path(__file__).read_bytes() + Path(str(module.__file__)).read_bytes())
+    # numba compiles the values of globals in.
+    constants = [value for name, value in vars(module).items() if name.isupper()]
+    digest.update(
+        repr([each for each in constants if isinstance(each, float | int | tuple)]).encode()
+    )
     for callee in sorted(callees - {module_name}):
         digest.update(_source_digest(callee).encode())
     return digest.hexdigest()[:16]

@@ -16,8 +16,9 @@ from sklearn.svm import SVC
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
-from fuzzysift.core.columns import Filling, TableEstimator
+from fuzzysift.core.columns import TableEstimator
 from fuzzysift.core.design import assign_folds, independent_units
+from fuzzysift.core.filling import Filling
 
 # Past this, one matrix product gives the same kernel far sooner than libsvm's own loop.
 COLUMNS_FOR_BLAS = 2_000

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fuzzysift.core.columns import NumericEncoder
 from fuzzysift.core.design import assign_folds
+from fuzzysift.core.filling import NumericEncoder
 from fuzzysift.evaluation.baselines import fit_with_groups, plain_boruta
 from fuzzysift.evaluation.metrics import confusion, label_scores
 from fuzzysift.evaluation.splits import Split

@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from fuzzysift.core.columns import with_text_names
+from fuzzysift.core.columns import NoColumns
 from fuzzysift.selection.base import RangeSelector
 from fuzzysift.selection.thresholds import select_features
 
@@ -26,11 +26,11 @@ class FuzzyFeatureSelector(SelectorMixin, RangeSelector):
 
     def transform(self, X: Any) -> Any:
         """The kept columns, which may be none. A DataFrame keeps its categories and index."""
-        mask = self.get_support()
+        mask, X = self.get_support(), self._match_columns(X)
         if isinstance(X, pd.DataFrame):
-            validate_data(self, with_text_names(X), skip_check_array=True, reset=False)
             return X.iloc[:, mask]
-        return validate_data(self, X, dtype=None, ensure_all_finite=False, reset=False)[:, mask]
+        kept = validate_data(self, X, dtype=None, ensure_all_finite=False, reset=False)[:, mask]
+        return kept if mask.any() else kept.view(NoColumns)
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)

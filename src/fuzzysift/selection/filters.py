@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import entr
 
-from fuzzysift.core.columns import Filling, TableEstimator, column_names
+from fuzzysift.core.columns import TableEstimator, column_names
 from fuzzysift.core.errors import Refusal
+from fuzzysift.core.filling import Filling
 
 FILTERS = ("information_gain", "gain_ratio", "gini", "fcbf")
 BLOCK_CELLS = 2**19  # Columns are handled in blocks of about this size, to bound memory.

@@ -9,10 +9,11 @@ import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils import check_random_state
 
-from fuzzysift.core.columns import Filling, TableEstimator
+from fuzzysift.core.columns import TableEstimator
 from fuzzysift.core.compiled import thread_map
 from fuzzysift.core.design import assign_folds, independent_units
 from fuzzysift.core.errors import Refusal
+from fuzzysift.core.filling import Filling
 from fuzzysift.core.partition import memberships
 from fuzzysift.transform.grid import MOST_VALUES, MOST_WORK, FuzzyTransform, GridTooLarge
 from fuzzysift.transform.pca import Projection, count_components
@@ -26,15 +27,15 @@ MOST_NODES = 30
 SEARCH_WORK = 8 * 10**9
 
 
-class Sample(NamedTuple):
+class GridPoints(NamedTuple):
     """Training rows on the grid's axes."""
 
     points: np.ndarray
     labels: np.ndarray
     folds: np.ndarray
 
-    def take(self, rows: Any, n_axes: int | None = None) -> "Sample":
-        return Sample(self.points[rows, :n_axes], self.labels[rows], self.folds[rows])
+    def take(self, rows: Any, n_axes: int | None = None) -> "GridPoints":
+        return GridPoints(self.points[rows, :n_axes], self.labels[rows], self.folds[rows])
 
 
 class IndicatorModel:
@@ -124,7 +125,7 @@ class GridClassifier(ClassifierMixin, TableEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
 
-    def _final_model(self, sample: Sample, n_nodes: int) -> Any:
+    def _final_model(self, sample: GridPoints, n_nodes: int) -> Any:
         return self._new_model(sample.points, n_nodes).add(sample.points, sample.labels)
 
     def _published_rule(self, n_columns: int) -> Any:
@@ -143,7 +144,7 @@ class GridClassifier(ClassifierMixin, TableEstimator):
             raise Refusal(f"variant must be one of {list(self._slopes)}, not {self.variant!r}.")
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         folds = assign_folds(labels, independent_units(matrix, groups), 5, rng)
-        sample = Sample(self._learn_axes(matrix), labels, folds)
+        sample = GridPoints(self._learn_axes(matrix), labels, folds)
         if self.variant == "default":
             history = self._search_by_validation(sample, rng)
         else:
@@ -180,7 +181,7 @@ class GridClassifier(ClassifierMixin, TableEstimator):
         held, multiplications = model.grid.cost(points, model.n_functions)
         return 30 * held + multiplications if held <= MOST_VALUES else np.inf
 
-    def _refine_until_accurate(self, sample: Sample) -> list[dict[str, float]]:
+    def _refine_until_accurate(self, sample: GridPoints) -> list[dict[str, float]]:
         """Algorithm 1: add a node at a time until training accuracy reaches theta, or a cap."""
         history: list[dict[str, float]] = []
         spent = 0.0
@@ -199,7 +200,7 @@ class GridClassifier(ClassifierMixin, TableEstimator):
         return history
 
     def _search_by_validation(
-        self, sample: Sample, rng: np.random.Generator
+        self, sample: GridPoints, rng: np.random.Generator
     ) -> list[dict[str, float]]:
         """Choose the component count and the partition size with the lowest Brier score."""
         available = sample.points.shape[1]
@@ -234,7 +235,7 @@ class GridClassifier(ClassifierMixin, TableEstimator):
         self.model_ = self._final_model(chosen, int(n_nodes))
         return history
 
-    def _validate(self, sample: Sample, n_nodes: int) -> dict[str, float]:
+    def _validate(self, sample: GridPoints, n_nodes: int) -> dict[str, float]:
         """Score on held-out folds: two fifths of a large sample, or all of a small one."""
         halves = sample.folds % 3 if len(sample.labels) < 2_000 else sample.folds % 2
         if np.ptp(halves) == 0:

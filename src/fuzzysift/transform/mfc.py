@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from fuzzysift.core.compiled import thread_map
-from fuzzysift.transform.base import GridClassifier, IndexModel, IndicatorModel, Sample
+from fuzzysift.transform.base import GridClassifier, GridPoints, IndexModel, IndicatorModel
 
 # The published MFC has no PCA, but its cost doubles with each feature.
 MOST_FEATURES = 9
@@ -60,7 +60,7 @@ class MFCClassifier(GridClassifier):
         # Each published step fits and scores five members, on cells too narrow to vectorise.
         return super()._work(points, n_nodes) * (1 if self.variant == "default" else 15)
 
-    def _final_model(self, sample: Sample, n_nodes: int) -> Committee:
+    def _final_model(self, sample: GridPoints, n_nodes: int) -> Committee:
         def member(fold: int) -> tuple[IndicatorModel | IndexModel, float]:
             held = sample.take(sample.folds == fold)
             train = sample.take(sample.folds != fold) if np.ptp(sample.folds) else held

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
-from fuzzysift.core.columns import Filling, TableEstimator
+from fuzzysift.core.columns import TableEstimator
 from fuzzysift.core.errors import Refusal
+from fuzzysift.core.filling import Filling
 
 # The smaller side of the table. Decomposing takes its cube in time and its square in memory.
 MOST_SIDE = 15_000
