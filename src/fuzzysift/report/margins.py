@@ -54,7 +54,8 @@ def _place_label(axis: Axis, figure: Figure) -> float:
     far = axis.get_label_position() in ("right", "top")
     shift = {"x" if upright else "y": reach if far else -reach}
     moved = offset_copy(axis.axes.transAxes, figure, units="points", **shift)  # type: ignore[arg-type]
-    axis.set_label_coords(*((far, 0.5) if upright else (0.5, far)), transform=moved)
+    x, y = (far, 0.5) if upright else (0.5, far)
+    axis.set_label_coords(x, y, transform=moved)
     lines = len(axis.get_label_text().splitlines())
     return reach + lines * (LINE * float(axis.label.get_fontsize()) + GAP / 2)
 
