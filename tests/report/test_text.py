@@ -7,7 +7,7 @@ import pytest
 from fuzzysift.evaluation.statistics import Interval
 from fuzzysift.papers.claims import LEAKY, NOT_REPRODUCED, REPRODUCED, gains, judge, reaches
 from fuzzysift.report.export import spreadsheet_safe, to_latex, to_markdown
-from fuzzysift.report.range_wording import extent
+from fuzzysift.report.wording import extent
 
 
 def test_formulas_are_defused_and_numbers_are_not():
@@ -25,7 +25,7 @@ def test_markup_is_escaped():
 @pytest.mark.parametrize(
     ("low", "high", "words"),
     [
-        (1000.0, 1000.0424, "up to 1000.0424"),
+        (1000.0, 1000.0424, "up to 1000.042"),
         (1000.02, 1000.06, "1000.02 to 1000.06"),
         (1000.05, 1000.1, "above 1000.05"),
         (np.nan, np.nan, "missing"),

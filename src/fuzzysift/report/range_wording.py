@@ -1,7 +1,5 @@
 """Ranges in words."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -10,24 +8,6 @@ from fuzzysift.report.results import Results, pick
 from fuzzysift.tables.spectra import axis_columns, runs_of
 
 FEATURES_IN_FINDINGS = 3
-
-
-def extent(found: Any, values: pd.Series) -> str:
-    """Where a row of `ranges_` lies, given its feature's values."""
-    if found.levels is not None:
-        *others, last = map(str, found.levels)
-        return f"{', '.join(others)} or {last}" if others else last
-    if pd.isna(found.low):
-        return "missing"
-    # Enough digits to place an edge within the feature's spread, wherever its values lie.
-    spread = values.quantile(0.75) - values.quantile(0.25) or values.max() - values.min()
-    digits = max(0, 2 - int(np.floor(np.log10(spread)))) if spread > 0 else 0
-    low, high = (np.format_float_positional(x, digits, trim="-") for x in (found.low, found.high))
-    if found.low == found.high:
-        return low
-    if found.low <= values.min():
-        return f"up to {high}"
-    return f"above {low}" if found.high >= values.max() else f"{low} to {high}"
 
 
 def by_strength(ranges: pd.DataFrame, rows: int) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from fuzzysift.evaluation.statistics import Interval
+from fuzzysift.selection.extent import extent as extent
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

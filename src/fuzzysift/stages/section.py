@@ -7,8 +7,9 @@ import pandas as pd
 from fuzzysift.evaluation.recurrence import recurrence
 from fuzzysift.report.contents import write_sections
 from fuzzysift.report.document import loose_files, to_html
-from fuzzysift.report.range_wording import by_strength, extent
+from fuzzysift.report.range_wording import by_strength
 from fuzzysift.report.results import Results
+from fuzzysift.report.wording import extent
 from fuzzysift.settings import Study
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.dataset import Dataset
