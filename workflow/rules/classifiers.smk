@@ -78,9 +78,11 @@ use rule light as evaluate with:
     output:
         scores=f"{DATA}/scores.parquet",
         metrics=f"{DATA}/metrics.parquet",
+        assessment=f"{DATA}/assessment.parquet",
     log:
         f"{LOGS}/evaluate.log",
     params:
         takes(
             stage=stage("evaluate.evaluate"),
+            threshold=option("threshold"),
         ),

@@ -37,6 +37,10 @@ def label_scores(counts: np.ndarray, positive: int | None = None) -> dict[str, f
     return {name: float(value) for name, value in scores.items()}
 
 
-def log_loss(truth: np.ndarray, probabilities: np.ndarray) -> float:
+def log_losses(truth: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     of_truth = probabilities[np.arange(len(truth)), truth].astype(float)
-    return float(-np.log(np.maximum(of_truth, PROBABILITY_FLOOR)).mean())
+    return -np.log(np.maximum(of_truth, PROBABILITY_FLOOR))
+
+
+def log_loss(truth: np.ndarray, probabilities: np.ndarray) -> float:
+    return float(log_losses(truth, probabilities).mean())

@@ -7,21 +7,17 @@ import pandas as pd
 
 from fuzzysift.evaluation.metrics import confusion, label_scores, log_loss
 from fuzzysift.evaluation.names import LEAK_FREE
-from fuzzysift.evaluation.statistics import Interval, proportion_interval, resampled_interval
+from fuzzysift.evaluation.predictions import probabilities_of
+from fuzzysift.evaluation.statistics import Interval, resampled_interval
 
 MEASURES = ["accuracy", "precision", "recall", "f1"]
 POSITIVE_MEASURES = ["sensitivity", "specificity", "ppv", "f1_positive"]
 METRIC_COLUMNS = [
-    *("method", "protocol", *MEASURES, "accuracy_low", "accuracy_high", "accuracy_sd"),
+    *("method", "protocol", *MEASURES, "accuracy_sd"),
     *("mcc", "log_loss", "sensitivity", "specificity", *(f"train_{name}" for name in MEASURES)),
     *("n_nodes", "n_components", "splits", "cpu_seconds", "note", "failure"),
 ]
 SUBSET_KEYS = ["selector", "protocol", "method", "setting", "scorer"]
-
-
-def probabilities_of(predictions: pd.DataFrame) -> np.ndarray:
-    """Rows × classes, with no columns for a method that gives labels only."""
-    return predictions.filter(regex=r"^p\d+$").to_numpy()
 
 
 def _score(predictions: pd.DataFrame, codes: np.ndarray, positive: int | None) -> dict[str, float]:
@@ -49,11 +45,7 @@ def score_splits(
 
 
 def pool_splits(
-    scores: pd.DataFrame,
-    predictions: pd.DataFrame,
-    codes: np.ndarray,
-    positive: int | None,
-    units: np.ndarray,
+    scores: pd.DataFrame, predictions: pd.DataFrame, codes: np.ndarray, positive: int | None
 ) -> pd.DataFrame:
     """One method's scores per protocol, over all splits' predictions together.
 
@@ -76,10 +68,6 @@ def pool_splits(
             row |= {f"train_{name}": s for name, s in _score(train, codes, positive).items()}
             row |= trials[["cpu_seconds", "n_nodes", "n_components"]].astype(float).mean().to_dict()
             row["accuracy_sd"] = trials["accuracy"].std()
-            if protocol == LEAK_FREE:
-                right = (test["predicted"] == codes[test["row"]]).groupby(test["row"]).mean()
-                interval = proportion_interval(right, units[right.index])
-                row |= {"accuracy_low": interval.low, "accuracy_high": interval.high}
         pooled.append(row)
     return pd.DataFrame(pooled, columns=METRIC_COLUMNS)
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from fuzzysift.evaluation.metrics import confusion
 from fuzzysift.evaluation.names import MODEL
-from fuzzysift.evaluation.scoring import probabilities_of
+from fuzzysift.evaluation.predictions import probabilities_of
 from fuzzysift.report import classifier_figures as draw
 from fuzzysift.report.canvas import COLOURS
 from fuzzysift.report.document import Block, Figure, Figures, Table

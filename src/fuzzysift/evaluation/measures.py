@@ -1,0 +1,109 @@
+"""The metrics that have intervals, and which of them suit an outcome."""
+
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from fuzzysift.core.outcome import Classes, Outcome
+from fuzzysift.evaluation import calibration
+from fuzzysift.evaluation.discrimination import auc
+from fuzzysift.evaluation.intervals import Estimate, average
+from fuzzysift.evaluation.metrics import log_losses
+from fuzzysift.evaluation.predictions import Predictions
+
+
+class Metric(NamedTuple):
+    title: str
+    ideal: Literal["higher", "lower"] | float
+    compute: Callable[[Predictions], Estimate]
+    from_calls: bool = False  # Whether it serves a method that gives no probabilities.
+
+    def __call__(self, predictions: Predictions) -> Estimate:
+        if self.from_calls or predictions.values.size:
+            return self.compute(predictions)
+        return Estimate.undefined()
+
+
+def brier(predictions: Predictions) -> Estimate:
+    """The squared error of the risk, or with several classes its sum over them."""
+    values, codes = predictions.values, predictions.outcome.codes
+    errors = (values**2).sum(axis=1) - 2 * values[np.arange(len(codes)), codes] + 1
+    most = 1 if values.shape[1] == 2 else 2
+    return predictions.mean(np.maximum(errors, 0) * most / 2, (0, most), (0, most))
+
+
+def log_loss(predictions: Predictions) -> Estimate:
+    losses = log_losses(predictions.outcome.codes, predictions.values)
+    # A sample of n units is apt to lack the outcomes that had a chance of 1 in n.
+    worst = max(losses.max(), np.log(predictions.size()) + 1)
+    return predictions.mean(losses, (0, worst), (0, np.inf))
+
+
+def accuracy(predictions: Predictions) -> Estimate:
+    return predictions.share(predictions.calls == predictions.outcome.codes)
+
+
+def balanced_accuracy(predictions: Predictions) -> Estimate:
+    codes = predictions.outcome.codes
+    right = predictions.calls == codes
+    return average([predictions.share(right, codes == code) for code in np.unique(codes)])
+
+
+def _called(predictions: Predictions) -> np.ndarray:
+    return predictions.calls == predictions.outcome.positive
+
+
+def _rate(title: str, masks: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, ...]]) -> Metric:
+    """`masks` gives the hits and the rows that count, from the events and the positive calls."""
+    return Metric(title, "higher", lambda p: p.share(*masks(p.events, _called(p))), True)
+
+
+METRICS = {
+    "auc": Metric("AUC", "higher", auc),
+    "brier": Metric("Brier score", "lower", brier),
+    "log_loss": Metric("Log loss", "lower", log_loss),
+    "calibration_slope": Metric("Calibration slope", 1.0, calibration.slope),
+    "calibration_intercept": Metric("Calibration intercept", 0.0, calibration.intercept),
+    "observed_expected": Metric("Observed / expected", 1.0, calibration.observed_over_expected),
+    "accuracy": Metric("Accuracy", "higher", accuracy, True),
+    "balanced_accuracy": Metric("Balanced accuracy", "higher", balanced_accuracy, True),
+    "sensitivity": _rate("Sensitivity", lambda events, called: (called, events)),
+    "specificity": _rate("Specificity", lambda events, called: (~called, ~events)),
+    "ppv": _rate("PPV", lambda events, called: (events, called)),
+    "npv": _rate("NPV", lambda events, called: (~events, ~called)),
+    "flagged": Metric("Called positive", np.nan, lambda p: p.share(_called(p)), True),
+}
+
+
+class MetricChoice(NamedTuple):
+    """The names of an outcome's metrics. The leading one is first."""
+
+    overall: tuple[str, ...]
+    compared: tuple[str, ...]  # Between methods.
+    by_subgroup: tuple[str, ...]
+
+
+_SCORES = ("auc", "brier", "log_loss")
+_CALLS = ("accuracy", "balanced_accuracy")
+TWO_CLASSES = MetricChoice(
+    (*_SCORES, "calibration_slope", "calibration_intercept", "observed_expected", *_CALLS),
+    (*_SCORES, "accuracy"),
+    ("auc", "calibration_slope", "observed_expected", "brier", "accuracy"),
+)
+CHOICES = {
+    Classes.kind: MetricChoice(
+        (*_SCORES, "calibration_slope", *_CALLS),
+        (*_SCORES, "accuracy"),
+        ("auc", "calibration_slope", "brier", "accuracy"),
+    ),
+}
+
+
+def choice_for(outcome: Outcome) -> MetricChoice:
+    has_positive = isinstance(outcome, Classes) and outcome.positive is not None
+    return TWO_CLASSES if has_positive else CHOICES[outcome.kind]
+
+
+def metrics_of(outcome: Outcome) -> tuple[str, ...]:
+    return choice_for(outcome).overall
