@@ -1,20 +1,22 @@
 """Checks that stop a table whose results would be meaningless or flattering."""
 
-from collections.abc import Collection
+import shlex
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from fuzzysift.core.errors import Refusal
-from fuzzysift.tables import identifiers
+from fuzzysift.tables.follow_up import find_follow_up
 from fuzzysift.tables.leaks import count_units, find_leaks
 from fuzzysift.tables.names import listing
 from fuzzysift.tables.options import TableOptions, option
+from fuzzysift.tables.repeats import Repeat, find_repeat
 from fuzzysift.tables.spectra import axis_columns
 from fuzzysift.tables.values import Values
 
 FEWEST_UNITS = 3  # Of a class: one to test, one to validate and one to learn from.
+MOST_ALIKE = 10  # Objections of one kind that are shown.
 
 
 @dataclass(frozen=True)
@@ -37,94 +39,130 @@ class Evidence:
 def check(table: Evidence) -> list[str]:
     """Return notes on the table, or refuse it with every objection at once."""
     options, codes = table.options, table.labels.codes.astype(np.int64)
-    objections, notes = list(table.objections), []
-    try:
-        notes += check_units(table.labels, table.units, table.folds, options.group)
-        if not options.independent_rows:
-            vouched = {*options.keep, *axis_columns(table.features)}
-            used = {name: column.values for name, column in table.features.items()}
-            named = {n: v for n, v in table.ignored.items() if identifiers.named_as_id(n)}
-            suspects = {n: v for n, v in (used | table.unused | named).items() if n not in vouched}
-            check_repeats(suspects, codes, table.units, options.group)
-        notes += check_leaks(table.features, codes, table.units, options.keep)
-    except Refusal as objection:
-        objections.append(str(objection))
-    if objections:
-        raise Refusal(" ".join(objections))
+    objections, notes = _check_units(table, codes)
+    # Each column is objected to once, for its likeliest fault.
+    settled = set(options.keep)
+    times = find_follow_up(table.features, options.target, table.labels, table.positive)
+    if times := [name for name in times if name not in settled]:
+        objections.append(_follow_up_objection(times, options.target))
+        settled.update(times)
+    if repeat := _find_repeat(table, codes):
+        objections.append(_repeat_objection(repeat, options))
+        settled.add(repeat.name)
+    leaks = find_leaks(table.features, codes, table.units)
+    if whole := [name for name in leaks.whole if name not in settled]:
+        objections.append(_leak_objection(whole))
+    objections += [
+        _class_objection(name, table.labels.categories[code])
+        for name, code in leaks.of_one_class.items()
+        if name not in settled
+    ][:MOST_ALIKE]
+    _refuse(table.objections + objections)
+    if strong := leaks.whole + leaks.easy:
+        notes.append(
+            f"Alone, each of these columns predicts almost every row: {listing(strong)}. "
+            "The results hold only if they are known before the class is."
+        )
     return notes
 
 
-def check_units(
-    labels: pd.Categorical, units: np.ndarray, folds: int, group: str | None
-) -> list[str]:
-    """There must be enough independent rows or groups to fill the folds."""
+def _refuse(objections: list[str]) -> None:
+    if len(objections) == 1:
+        raise Refusal(objections[0])
+    if objections:
+        lines = [f"{number}. {text}" for number, text in enumerate(objections, 1)]
+        raise Refusal("\n".join([f"There are {len(lines)} things to settle first.", *lines]))
+
+
+def _check_units(table: Evidence, codes: np.ndarray) -> tuple[list[str], list[str]]:
+    """Objections and notes on whether there are enough independent rows or groups."""
+    group = table.options.group
     kind = f"independent groups in {group!r}" if group else "distinct rows"
-    if (count := units.max() + 1) < folds:
-        raise Refusal(
-            f"The table has {count} {kind}, fewer than the {folds} folds. Duplicate "
+    if (count := table.units.max() + 1) < table.folds:
+        return [
+            f"The table has {count} {kind}, fewer than the {table.folds} folds. Duplicate "
             f"rows count as one{', and join their groups' if group else ''}. Add data, or "
             f"lower {option('folds')}."
-        )
-    counts = count_units(labels.codes.astype(np.int64), units)
-    rare = labels.categories[counts < FEWEST_UNITS]
+        ], []
+    counts = count_units(codes, table.units)
+    rare = table.labels.categories[counts < FEWEST_UNITS]
     if len(counts) - len(rare) < 2:
-        raise Refusal(
+        return [
             f"Class {rare[0]!r} has too few {kind} to learn from and to test: "
             f"{counts[counts < FEWEST_UNITS][0]}. At least two classes need {FEWEST_UNITS} each. "
             "Add data, or merge classes."
-        )
+        ], []
     note = f"Classes with fewer than {FEWEST_UNITS} {kind} can hardly be learned: {listing(rare)}."
-    return [note] if len(rare) else []
+    return [], [note] if len(rare) else []
 
 
-def check_repeats(
-    columns: dict[str, np.ndarray | pd.Categorical],
-    labels: np.ndarray,
-    units: np.ndarray,
-    group: str | None,
-) -> None:
-    """No ID may tie together rows that the folds would part."""
-    first = np.zeros(len(units), dtype=bool)
-    first[np.unique(units, return_index=True)[1]] = True
-    independent = f"If the rows are independent, add {option('independent_rows')}."
-    # A named ID is the better suggestion, so it goes first.
-    for name in sorted(columns, key=lambda name: not identifiers.named_as_person(name)):
-        if group and not identifiers.named_as_person(name):
-            return
-        if identifiers.repeats_like_an_id(name, columns[name], labels, first):
-            raise Refusal(
-                f"Column {name!r} looks like a patient or sample ID with repeated rows"
-                f"{f' in different groups of {group!r}' if group else ''}. Testing on a patient "
-                f"who was also trained on flatters every score. Use {option('group', name)}. "
-                f"If the column is a measurement, add {option('keep', name)}. {independent}"
-            )
-    for name, values in columns.items():
-        if not isinstance(values, pd.Categorical) or len(values.categories) <= first.sum() / 2:
-            continue
-        if stem := identifiers.replicate_stem(values[first], labels[first]):
-            raise Refusal(
-                f"Column {name!r} seems to name replicates: several entries start with {stem!r} "
-                f"and share a class. Add a column that says which rows belong together, and name "
-                f"it with {option('group')}. {independent}"
-            )
+def _find_repeat(table: Evidence, codes: np.ndarray) -> Repeat | None:
+    """Leaving an ID out does not make its rows independent, so unused columns are searched too."""
+    options = table.options
+    if options.independent_rows:
+        return None
+    vouched = {*options.keep, *axis_columns(table.features)}
+    used = {name: column.values for name, column in table.features.items() if name not in vouched}
+    columns = table.unused | table.ignored | used
+    if options.group and table.groups is not None and not options.group_pattern:
+        columns[options.group] = table.groups
+    return find_repeat(columns, table.features, codes, table.units)
 
 
-def check_leaks(
-    features: pd.DataFrame, labels: np.ndarray, units: np.ndarray, kept: Collection[str]
-) -> list[str]:
-    """No column may give the target away, unless the user vouches for it."""
-    leaks, parting = find_leaks(features, labels, units)
-    if suspect := [name for name in leaks if name not in kept]:
-        raise Refusal(
-            f"{'Column' if len(suspect) == 1 else 'Each of the columns'} {listing(suspect)} gives "
-            "the target away: alone it predicts almost every row. If it is derived from the "
-            f"target or known only afterwards, leave it out with {option('ignore', suspect[0])}. "
-            f"If it is a patient ID, name it with {option('group')}. If it is an honest "
-            f"measurement, add {option('keep', suspect[0])}."
-        )
-    if not (strong := leaks + parting):
-        return []
-    return [
-        f"Alone, each of these columns predicts almost every row: {listing(strong)}. "
-        "The results hold only if they are known before the class is."
-    ]
+def _repeat_objection(repeat: Repeat, options: TableOptions) -> str:
+    name, remedy = repeat.name, option("group", repeat.name)
+    if repeat.pattern:
+        seen = f"names visits or replicates of one patient, such as {listing(repeat.example)}"
+        remedy += f" with {option('group_pattern', repeat.pattern)}"
+    else:
+        seen = "looks like a patient or sample ID with repeated rows"
+    if options.group and options.group != name:
+        seen += f" in different groups of {options.group!r}"
+    if repeat.alike:
+        seen += ", and those rows are much more alike than others"
+    advice = [f"Use {remedy}."]
+    if not repeat.named and not repeat.pattern:
+        advice.append(f"If it names centres or batches, use {option('site', name)}.")
+    if not repeat.pattern and name not in options.ignore:
+        advice.append(f"If it is a measurement, add {option('keep', name)}.")
+    return (
+        f"Column {name!r} {seen}. Testing on a patient who was also trained on flatters every "
+        f"score. {' '.join(advice)} If the rows are independent, add {option('independent_rows')}."
+    )
+
+
+def _follow_up_objection(names: list[str], target: str) -> str:
+    return (
+        f"{_subject(names)} looks like follow-up time. Follow-up ends at the event, so its length "
+        f"tells of {target!r} and is not known when a prediction is needed. Leave it out with "
+        f"{_for_each('ignore', names)}. If it is known at the start, add "
+        f"{option('keep', names[0])}."
+    )
+
+
+def _leak_objection(names: list[str]) -> str:
+    return (
+        f"{_subject(names)} gives the target away: alone it predicts almost every row. If it is "
+        "derived from the target or known only afterwards, leave it out with "
+        f"{_for_each('ignore', names)}. If it is a patient ID, name it with {option('group')}. "
+        f"If it is an honest measurement, add {option('keep', names[0])}."
+    )
+
+
+def _class_objection(name: str, label: str) -> str:
+    return (
+        f"Column {name!r} gives the class {label!r} away: one of its values marks those rows and "
+        "hardly any other. If they are no real samples, such as quality controls, remove the rows. "
+        f"If the column is derived from the class, leave it out with {option('ignore', name)}. "
+        f"If it is an honest measurement, add {option('keep', name)}."
+    )
+
+
+def _subject(names: list[str]) -> str:
+    return f"{'Column' if len(names) == 1 else 'Each of the columns'} {listing(names, 20)}"
+
+
+def _for_each(role: str, names: list[str]) -> str:
+    """The option once for each column, ready to be copied."""
+    earlier = [f"--{role} {shlex.quote(name)}" for name in names[:20][:-1]]
+    return " ".join([*earlier, option(role, names[:20][-1])])

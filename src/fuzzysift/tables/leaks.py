@@ -1,6 +1,8 @@
 """Finding columns that predict the target too well to be measurements."""
 
+from collections.abc import Iterable
 from math import lgamma, log
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,41 +11,75 @@ from fuzzysift.tables.spectra import axis_columns
 
 # A column gives the target away if it leaves at most this share of the errors of a blind guess.
 LEVEL_ERRORS, THRESHOLD_ERRORS = 0.10, 0.05
+CHANCE = 200  # A column must part the classes by chance in fewer than one table of this many.
+CLOSE = 4  # Columns whose errors differ by no more than this do not differ by a sign test.
+COMPANY = 3  # A leak may come in this many versions. More columns than that show easy classes.
+WIDER = 2.5  # Unless one has classes this much further apart, in standard deviations.
 SPECTRUM = 50  # On an axis this long, a band that parts the classes is a finding.
 SAMPLE = 300  # Rows a class in the quick screening.
 
 
-def find_leaks(
-    features: pd.DataFrame, labels: np.ndarray, units: np.ndarray
-) -> tuple[list[str], list[str]]:
-    """Return the columns that give the target away, and those that merely part easy classes.
+class Leaks(NamedTuple):
+    """Columns that alone predict almost every row, or every row of one class."""
+
+    whole: list[str]
+    of_one_class: dict[str, int]  # With the class's code.
+    easy: list[str]  # They part the classes, but so do other columns.
+
+
+def find_leaks(features: pd.DataFrame, labels: np.ndarray, units: np.ndarray) -> Leaks:
+    """Find the columns that give the target away, and those that merely part easy classes.
 
     A few levels that map onto the classes are a copy of the target. A threshold that parts the
-    classes is suspect in a column that stands alone, and ordinary where many columns agree.
+    classes is suspect in a column that stands alone, and ordinary where others come close.
     """
     units_per_class = count_units(labels, units)
-    arrangements = lgamma(units_per_class.sum() + 1) - sum(lgamma(n + 1) for n in units_per_class)
-    if arrangements < log(200 * features.shape[1]):
-        return [], []  # In so small a table, some column parts the classes by chance.
+    if _log_arrangements(units_per_class) < log(CHANCE * features.shape[1]):
+        return Leaks([], {}, [])  # In so small a table, some column parts the classes by chance.
     numeric = features.select_dtypes("number")
     few_levels, apart = _screen(numeric.to_numpy(), labels)
-    sizes = np.sort(np.bincount(labels))
-    copies = [
-        name
-        for name in [*features.select_dtypes("category"), *numeric.columns[few_levels]]
-        if _level_errors(features[name], labels, units) <= LEVEL_ERRORS * sizes[:-1].sum()
-    ]
+    sizes = np.bincount(labels)
+    copies, of_one_class = [], {}
+    tests = CHANCE * features.shape[1] * len(sizes)
+    rest = units_per_class.sum() - units_per_class
+    telling = [_log_arrangements(p) > log(tests) for p in zip(units_per_class, rest, strict=True)]
+    for name in [*features.select_dtypes("category"), *numeric.columns[few_levels]]:
+        counts = _level_counts(features[name], labels, units)
+        if len(labels) - counts.max(axis=1).sum() <= LEVEL_ERRORS * (len(labels) - sizes.max()):
+            copies.append(name)
+        elif (given := _given_away(counts, sizes) & telling).any():
+            of_one_class[name] = int(given.argmax())
     band = axis_columns(numeric.columns)
     exempt = {*copies, *(band if len(band) >= SPECTRUM else [])}
-    parting = [
-        name
-        for name in numeric.columns[apart]
-        if name not in exempt
-        and _threshold_errors(numeric[name].to_numpy(), labels) <= THRESHOLD_ERRORS * sizes[-2]
+    tested = [name for name in numeric.columns[apart] if name not in exempt]
+    few = min(COMPANY, max(1, (features.shape[1] - len(band)) // 4))
+    alone, easy = _parting(numeric[tested], labels, few)
+    return Leaks(copies + alone, {n: c for n, c in of_one_class.items() if n not in alone}, easy)
+
+
+def _parting(numeric: pd.DataFrame, labels: np.ndarray, few: int) -> tuple[list[str], list[str]]:
+    """The columns whose thresholds part the classes: those that stand alone, and the others."""
+    errors = {name: _threshold_errors(numeric[name].to_numpy(), labels) for name in numeric}
+    allowed = THRESHOLD_ERRORS * np.sort(np.bincount(labels))[-2]
+    parting = [name for name in errors if errors[name] <= allowed]
+    if not parting:
+        return [], []
+    close = [name for name in errors if errors[name] <= min(errors.values()) + CLOSE]
+    if len(close) <= COMPANY:
+        return (parting, []) if len(parting) <= few else ([], parting)
+    # The best of many good columns barely parts the classes, and a leak does so by a wide gap.
+    means = numeric[close].groupby(labels).transform("mean")
+    gaps = means.std() / (numeric[close] - means).std()
+    alone = [
+        name for name in parting if gaps.get(name, 0) > WIDER * gaps.nlargest(COMPANY + 1).min()
     ]
-    if len(parting) <= min(3, max(1, (features.shape[1] - len(band)) // 4)):
-        return copies + parting, []
-    return copies, parting
+    return alone, [name for name in parting if name not in alone]
+
+
+def _log_arrangements(counts: Iterable[int]) -> float:
+    """The log of the number of ways to deal units to classes of these sizes."""
+    counts = list(counts)
+    return lgamma(sum(counts) + 1) - sum(lgamma(count + 1) for count in counts)
 
 
 def count_units(codes: np.ndarray, units: np.ndarray) -> np.ndarray:
@@ -74,11 +110,16 @@ def _counts(codes: np.ndarray, labels: np.ndarray) -> np.ndarray:
     return np.bincount(codes * shape[1] + labels, minlength=shape[0] * shape[1]).reshape(shape)
 
 
-def _level_errors(column: pd.Series, labels: np.ndarray, units: np.ndarray) -> int:
-    """Rows that their level's commonest class gets wrong. A level of one unit predicts nothing."""
+def _level_counts(column: pd.Series, labels: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """Rows by level and class. A level of one unit predicts nothing, and is left out."""
     codes = pd.factorize(column, use_na_sentinel=False)[0]
-    best = _counts(codes, labels).max(axis=1)
-    return len(labels) - int(best[count_units(codes, units) > 1].sum())
+    return _counts(codes, labels)[count_units(codes, units) > 1]
+
+
+def _given_away(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """For each class, whether a single level holds nearly all of its rows and hardly any other."""
+    errors = (sizes - counts) + (counts.sum(axis=1, keepdims=True) - counts)
+    return np.any(errors <= THRESHOLD_ERRORS * np.minimum(sizes, sizes.sum() - sizes), axis=0)
 
 
 def _threshold_errors(values: np.ndarray, labels: np.ndarray) -> int:

@@ -1,0 +1,79 @@
+"""Finding follow-up time among the features: it ends at the event, so it tells of the event."""
+
+import re
+from statistics import NormalDist
+
+import numpy as np
+import pandas as pd
+
+from fuzzysift.tables.identifiers import MANY, is_whole, words
+
+_TIME = r"(time|days|weeks|months|years|yrs)"
+_ENDPOINT = r"(fu|follow ?up|surv|survival|os|[pdre]fs|dss|tte)"
+_FOLLOW_UP = re.compile(
+    rf"(\w+ )*({_ENDPOINT} ?{_TIME}|{_TIME} (\w+ )*{_ENDPOINT}|follow ?up)( \w+)*|{_ENDPOINT}"
+)
+_BARE_TIME = re.compile(rf"{_TIME}( (in )?{_TIME})?|t?stop")
+_UNTIL = rf"\b{_TIME} ?(to|until)"
+_EVENT = re.compile(rf"stat|event|outcome|dea[dt]|died|cens|delta|relaps|recur|alive|\b{_ENDPOINT}")
+_NO_EVENT = re.compile("surviv|alive|living|cens")
+
+FALSE_ALARM = 0.001
+# Without a telling name, the times of events must be this much earlier: the chance that an event's
+# is the shorter of two, and the ratio of the medians.
+EARLIER, EARLY_MEDIAN = 0.85, 0.3
+MOST_UNNAMED = 100  # A table with more columns of numbers holds counts that look like that.
+
+
+def find_follow_up(
+    features: pd.DataFrame, target: str, labels: pd.Categorical, positive: str | None
+) -> list[str]:
+    """The columns that seem to hold the time until the event, or until follow-up ended."""
+    numeric = features.select_dtypes("number")
+    event_target = bool(_EVENT.search(" ".join(words(target))))
+    events = _events(target, labels, positive)
+    found = []
+    for name in numeric:
+        spelt = " ".join(words(name))
+        timed = bool(re.search(rf"{_TIME}\b|\btime" if event_target else _UNTIL, spelt))
+        follow_up = bool(_FOLLOW_UP.fullmatch(spelt))
+        bare = bool(_BARE_TIME.fullmatch(spelt))
+        if not (timed or follow_up or bare or numeric.shape[1] <= MOST_UNNAMED):
+            continue
+        known = numeric[name].notna().to_numpy()
+        times, ended = numeric[name].to_numpy()[known], events[known]
+        if ended.all() or not ended.any() or times.min() < 0 or len(pd.unique(times)) < MANY:
+            continue
+        earlier, z = _earlier(times, ended)
+        bar = NormalDist().inv_cdf(1 - FALSE_ALARM)
+        # Follow-up starts at zero, unlike a gestation, an age or a clotting time.
+        from_zero = np.quantile(times, 0.05) < np.median(times) / 2
+        if follow_up or (from_zero and bare):
+            suspect = event_target or abs(z) > bar
+        elif timed:
+            suspect = from_zero and z > bar
+        else:
+            early = np.median(times[ended]) < EARLY_MEDIAN * np.median(times[~ended])
+            suspect = z > bar and earlier >= EARLIER and early and is_whole(times)
+        if suspect:
+            found.append(name)
+    return found
+
+
+def _events(target: str, labels: pd.Categorical, positive: str | None) -> np.ndarray:
+    """The rows whose follow-up an event would have ended."""
+    classes = list(labels.categories)
+    if positive is None:
+        return labels.codes != np.bincount(labels.codes).argmax()
+    if sorted(classes) == ["1", "2"]:  # R's coding of censored and dead.
+        return np.asarray(labels == "2")
+    said = positive if len(positive) > 4 else target  # 1, yes and true mean what the target says.
+    return np.asarray(labels == positive) ^ bool(_NO_EVENT.search(said.casefold()))
+
+
+def _earlier(times: np.ndarray, ended: np.ndarray) -> tuple[float, float]:
+    """The chance that an event's time is shorter than another row's, and Mann and Whitney's z."""
+    ranks = pd.Series(times).rank().to_numpy()
+    gap = ranks[~ended].mean() - ranks[ended].mean()
+    error = ranks.std(ddof=1) * np.sqrt(1 / ended.sum() + 1 / (~ended).sum())
+    return 0.5 + gap / len(times), gap / error
