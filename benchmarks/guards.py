@@ -64,6 +64,15 @@ def measurement(rng):
     return id_verdicts(age.astype(float), age, frame(matrix[:, 1:]), (matrix[:, 0] > 0) * 1)
 
 
+def counts(rng, rows):
+    """Whole numbers with ties, which all follow one factor, as the probes of an array do."""
+    matrix = rng.normal(size=(rows, 1)) + rng.normal(size=(rows, 21))
+    features, labels = frame((rows / 4 * matrix[:, 1:]).round()), (matrix[:, 0] > 0) * 1
+    columns = {name: column.to_numpy() for name, column in features.items()}
+    stopped = find_repeat(columns, features, labels, np.arange(rows)) is not None
+    return stopped, id_verdicts(columns["x0"], columns["x0"], features.iloc[:, 1:], labels)[1]
+
+
 def patients(rng, count, visits, likeness, class_by_code=False, text=True):
     codes = rng.permutation(np.repeat(np.arange(count), visits))
     features, labels = shared(rng, codes, likeness, class_by_code=class_by_code)
@@ -124,6 +133,7 @@ SOUND: dict[str, Case] = {
     "50 states in 2,000 rows, likeness 0.1": partial(category, levels=50, likeness=0.1, rows=2000),
     "50 states, which fix one feature": partial(category, levels=50, likeness=0, lookup=True),
     "Age, which explains half of every feature": measurement,
+    "20 correlated counts in 40 rows": partial(counts, rows=40),
     "Suffixes on 20 pairs of 100 rows, no likeness": partial(suffixes, likeness=0),
     "A count that is 1 SD lower before an event": partial(marker, name="k", shift=1),
     "A count that is 1.5 SD lower before an event": partial(marker, name="k", shift=1.5),

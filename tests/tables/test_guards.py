@@ -110,7 +110,7 @@ def visits():
 
 
 @pytest.mark.parametrize("options", [{}, {"ignore": ["k"]}, {"group": "visit day"}])
-@pytest.mark.parametrize("spelling", ["{}", "K{}", "{} Smith"])
+@pytest.mark.parametrize("spelling", ["{}", "K{}", "Smith {}"])
 def test_alike_rows_show_an_id_whatever_its_name(read, visits, spelling, options):
     frame, patient = visits
     ids = [spelling.format(number) for number in 7 * patient]

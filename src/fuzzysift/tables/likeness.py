@@ -12,6 +12,7 @@ ALIKE = 0.2  # Likeness over all columns. Regions, years and diagnosis codes sta
 CROWD, ALIKE_IN_A_CROWD = 30, 0.5
 SAME_CLASS = 0.7  # Likeness in the target that is enough alone.
 BY_DESIGN = 4  # Standard errors by which such rows differ more than strangers do.
+FEWEST_PAIRS = 8  # The mean of fewer distances is far from normal.
 MOST_COLUMNS, MOST_PAIRS, STRANGERS = 60, 1000, 4
 
 
@@ -55,6 +56,8 @@ class Profiles:
         place = np.arange(len(rows)) - starts[codes[rows]]
         later = np.flatnonzero((place > 0) & (place < np.median(sizes[sizes > 1])))
         later = rng.permutation(later)[:MOST_PAIRS]
+        if len(later) < FEWEST_PAIRS:
+            return Likeness(0.0, 1.0)
         pairs = rows[np.stack([later - 1, later])]
         shared = np.broadcast_to(codes[pairs], (STRANGERS, *pairs.shape))
         if ordered:
@@ -119,5 +122,5 @@ def _compare(within: np.ndarray, between: np.ndarray, bar: float) -> Likeness:
 
 def _p_value(within: np.ndarray, between: np.ndarray) -> float:
     """One-sided, with the spread that strangers show, since equal rows have none of their own."""
-    error = between.std() * np.sqrt(1 / within.size + 1 / between.size)
+    error = max(between.std(), within.std()) * np.sqrt(1 / within.size + 1 / between.size)
     return NormalDist().cdf((within.mean() - between.mean()) / error) if error else 1.0
