@@ -15,6 +15,7 @@ SECTIONS = {
     "selection_speed": "Selection: speed",
     "transform": "The F¹-transform",
     "tree": "The C5.0 tree",
+    "guards": "Guards: false alarms and power",
     "workflow": "The workflow and the command line",
     "paper": "Regenerating the papers",
     "sweep": "A sweep of 100 tables",
