@@ -91,7 +91,7 @@ def test_check_says_what_was_understood():
     pd.concat([frame, frame[-1:]]).to_csv("t.csv", index=False)
     result = fuzzysift("check", "t.csv", *ROLES, "--categorical", "stage")
     assert result.exit_code == 0
-    for fact in "121 rows", "40 groups of 3 to 4", "'stage' (3 levels)", "'crp' (1)", "1 of the":
+    for fact in "121 rows", "40 groups of 3 to 4", "3 categories", "'crp' (1)", "1 of the":
         assert fact in result.stdout
 
 

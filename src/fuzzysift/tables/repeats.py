@@ -51,13 +51,15 @@ def find_repeat(
             found.append((one._replace(alike=alike), likeness))
     if not found:
         return None
-    best = max(found, key=lambda pair: _plausibility(*pair, columns[pair[0].name]))[0]
+    best = max(found, key=lambda pair: _plausibility(pair[0], pair[1], columns))[0]
     return best._replace(example=_example(best, columns[best.name]))
 
 
-def _plausibility(repeat: Repeat, likeness: Likeness, values: Values) -> tuple[bool, bool, float]:
+def _plausibility(
+    repeat: Repeat, likeness: Likeness, columns: Mapping[str, Values]
+) -> tuple[bool, bool, float]:
     """Shown by name and by data, then text or named, then how alike its rows are."""
-    labelled = named_as_id(repeat.name) or isinstance(values, pd.Categorical)
+    labelled = named_as_id(repeat.name) or isinstance(columns[repeat.name], pd.Categorical)
     return repeat.named and repeat.alike, labelled, likeness.overall
 
 
