@@ -1,3 +1,4 @@
+import doctest
 from decimal import Decimal
 
 import numpy as np
@@ -15,6 +16,8 @@ CLASSES = [getattr(fuzzysift, name) for name in fuzzysift.__all__ if name[0].isu
 
 def fit(estimator, X, y):
     seeded = {"random_state": 0} if "random_state" in estimator().get_params() else {}
+    if "Survival" in estimator.__name__:
+        y = np.column_stack([np.arange(len(y)) % 5 > 0, 2 - y + np.arange(len(y)) / len(y)])
     return estimator(**seeded).fit(X, y)
 
 
@@ -24,7 +27,7 @@ def output(fitted, X):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("estimator", CLASSES)
+@pytest.mark.parametrize("estimator", [each for each in CLASSES if "Survival" not in each.__name__])
 def test_scikit_learns_checks(estimator):
     check_estimator(estimator())
 
@@ -93,10 +96,20 @@ def test_a_pipeline_predicts_the_class_shares_when_nothing_is_relevant(wrap):
 
 
 @pytest.mark.parametrize(("dtype", "kind"), [("Int64", "i"), ("boolean", "b")])
-@pytest.mark.parametrize("estimator", [each for each in CLASSES if hasattr(each, "predict")])
+@pytest.mark.parametrize("estimator", [each for each in CLASSES if hasattr(each, "predict_proba")])
 def test_nullable_labels_come_back_as_they_were_given(estimator, dtype, kind):
     X = np.random.default_rng(0).random((60, 3))
     y = pd.Series(X[:, 0] > 0.5).astype(dtype)
     assert estimator().fit(X, y).predict(X).dtype.kind == kind
     with pytest.raises(ValueError, match="missing labels"):
         estimator().fit(X, y.where(X[:, 1] > 0.1))
+
+
+@pytest.mark.parametrize("estimator", [each for each in CLASSES if ">>>" in each.__doc__])
+def test_the_docstring_has_its_sections_and_an_example_that_runs(estimator):
+    assert all(
+        f"{part}\n" in estimator.__doc__ for part in ("Parameters", "Attributes", "Examples")
+    )
+    example = doctest.DocTestParser().get_doctest(estimator.__doc__, {}, "example", None, 0)
+    result = doctest.DocTestRunner().run(example)
+    assert result.attempted and not result.failed

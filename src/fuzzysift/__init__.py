@@ -9,6 +9,8 @@ HOMES = {
     "DiscernibilityDiscretizer": "selection.discretizer",
     "ElbowPCA": "transform.pca",
     "F1BoostClassifier": "boost.classifier",
+    "F1BoostRegressor": "boost.regressor",
+    "F1BoostSurvival": "boost.survival",
     "F1TransformClassifier": "transform.classifier",
     "FuzzyFeatureSelector": "selection.features",
     "FuzzyObjectSelector": "selection.objects",

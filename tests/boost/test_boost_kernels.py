@@ -9,7 +9,14 @@ from fuzzysift.boost import descent, rounds, search
 from fuzzysift.boost.bins import BinnedInputs
 from fuzzysift.boost.inputs import Encoding, encode
 from fuzzysift.boost.layouts import Layout
-from fuzzysift.boost.loss import MULTINOMIAL, Loss, derivatives
+from fuzzysift.boost.loss import (
+    MULTINOMIAL,
+    CoxLoss,
+    Loss,
+    SquaredLoss,
+    curvature_along,
+    derivatives,
+)
 from fuzzysift.boost.problem import Problem
 from fuzzysift.boost.ridge import fit_ridge
 from fuzzysift.boost.terms import (
@@ -22,7 +29,7 @@ from fuzzysift.boost.terms import (
     to_blocks,
 )
 from fuzzysift.boost.training import blend
-from fuzzysift.core.outcome import read_outcome
+from fuzzysift.core.outcome import Number, Survival, read_outcome
 from fuzzysift.core.partition import memberships
 from fuzzysift.transform.grid import FuzzyTransform
 
@@ -62,6 +69,24 @@ def test_derivatives(n_scores):
     chances = expit(scores) if n_scores == 1 else softmax(scores, axis=0)
     np.testing.assert_allclose(residuals, weights * (targets - chances), atol=1e-4)
     np.testing.assert_allclose(curvatures, weights * chances * (1 - chances), atol=1e-4)
+
+
+@pytest.mark.parametrize("loss", [SquaredLoss, CoxLoss])
+def test_derivatives_of_a_number_and_a_time_are_the_outcomes_own(loss):
+    rng = np.random.default_rng(0)
+    scores, weights, times = (
+        2 * normal(rng, 1, BLOCK),
+        np.abs(normal(rng, BLOCK)),
+        rng.random(BLOCK),
+    )
+    outcome = Number(times) if loss is SquaredLoss else Survival(rng.random(BLOCK) < 0.7, times)
+    targets, aimed = map(np.float32, loss(outcome).targets(scores, weights))
+    found = np.empty((2, 1, BLOCK), np.float32)
+    derivatives(loss.family, scores, targets, aimed[None], *found)
+    np.testing.assert_allclose(found, outcome.derivatives(scores, weights), rtol=1e-3, atol=1e-3)
+    change = normal(rng, 1, BLOCK)
+    along = curvature_along(loss.family, change, found[0], targets, aimed)
+    assert along == pytest.approx((found[1] * change**2).sum(), rel=1e-3)
 
 
 def test_a_round_without_ridge_is_the_exact_f1_transform_of_the_residuals():

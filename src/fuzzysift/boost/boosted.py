@@ -37,18 +37,26 @@ class Runs:
         start = np.tile(problem.baseline[:, None], problem.n_rows)
         self.runs, self.held = [], []
         for number, own_seeds in enumerate(seeds):
-            training = problem.folds != number
-            weights = problem.weights * training
-            targets, aimed = problem.loss.targets(start, weights)
-            state = targets, aimed[None], start, *problem.loss.outcome.derivatives(start, weights)
-            fold = FoldState(np.flatnonzero(training), *map(to_blocks, state))
             generator = settings.rng.integers(2**63, size=1, dtype=np.uint64)
-            self.runs.append((fold, SearchGuide(np.zeros(len(bins.codes)), own_seeds, generator)))
-            self.held.append(to_blocks(~training[None]))
+            guide = SearchGuide(np.zeros(len(bins.codes)), own_seeds, generator)
+            self.runs.append((self._state(number, start), guide))
+            self.held.append(to_blocks((problem.folds == number)[None]))
+
+    def _state(self, number: int, scores: np.ndarray) -> FoldState:
+        loss, training = self.problem.loss, self.problem.folds != number
+        weights = self.problem.weights * training
+        targets, aimed = loss.targets(scores, weights)
+        state = targets, aimed[None], scores, *loss.outcome.derivatives(scores, weights)
+        return FoldState(np.flatnonzero(training), *map(to_blocks, state))
 
     def advance(self, ridge: float) -> Terms:
         """Add a fifth to the rounds so far, and return the mean of the folds' new terms."""
         rate, max_rounds, _, n_jobs = self.settings
+        if self.rounds and self.problem.loss.moves:
+            self.runs = [
+                (self._state(number, from_blocks(fold.scores, self.problem.n_rows)), guide)
+                for number, (fold, guide) in enumerate(self.runs)
+            ]
         count = min(max(8, self.rounds // 5), max_rounds - self.rounds)
         self.rounds += count
         depth, n_scores = DEPTH, len(self.problem.baseline)
@@ -75,14 +83,14 @@ def fit_boosted(runs: Runs, rival: float) -> tuple[Part, Terms]:
     problem, held_out = runs.problem, runs.held_out()
     rows = problem.n_rows
     lowest = loss = opening_loss = max(problem.misfit(held_out), 1e-12)
-    progress = max(PROGRESS / np.sqrt(rows), LEAST_PROGRESS) * opening_loss
+    progress = max(PROGRESS / np.sqrt(rows), LEAST_PROGRESS)
     stages, best = [Terms.blank(0, DEPTH, len(problem.baseline))], 0
     while runs.rounds < runs.settings.max_rounds:
         # Curvature vanishes as classes separate, and a fixed ridge would then stall the steps.
-        stages.append(runs.advance(ridge=max(loss / opening_loss, 0.01)))
+        stages.append(runs.advance(problem.loss.penalty_scale * max(loss / opening_loss, 0.01)))
         scores = runs.held_out()
         before, loss = loss, problem.misfit(scores)
-        if loss < lowest - progress:
+        if loss < lowest - progress * problem.loss.yardstick(opening_loss, lowest):
             lowest, best, held_out = loss, len(stages) - 1, scores
         stalled = len(stages) > best + STAGE_PATIENCE and runs.rounds >= min(
             rows // 50, DETAIL_ROUNDS

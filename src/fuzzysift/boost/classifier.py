@@ -86,7 +86,7 @@ class F1BoostClassifier(ClassifierMixin, BoostEstimator):
                 "Merge classes or take a sample of the rows."
             )
         weights = row_weights(outcome, sample_weight, self.class_weight)
-        self._train(matrix, Loss(outcome), weights, groups)
+        self._keep(self._train(matrix, Loss(outcome), weights, groups)[0])
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:

@@ -15,12 +15,12 @@ from fuzzysift.boost.effects import Effects, Explanation
 from fuzzysift.boost.loss import Loss
 from fuzzysift.boost.model import AdditiveModel
 from fuzzysift.boost.surfaces import add_band, tabulate
-from fuzzysift.boost.training import PARTS, Training
+from fuzzysift.boost.training import PARTS, HeldOut, Training
 from fuzzysift.core.columns import TableEstimator, column_names
 from fuzzysift.core.design import independent_units
 from fuzzysift.core.errors import Refusal
 from fuzzysift.core.outcome import read_outcome
-from fuzzysift.core.state import describe_table, require, restore_table
+from fuzzysift.core.state import describe_table, require, restore_table, to_arrays
 
 
 class BoostEstimator(TableEstimator):
@@ -87,7 +87,7 @@ class BoostEstimator(TableEstimator):
         meta = describe_table(self, state.FORMAT)
         if hasattr(self, "n_rounds_"):
             meta |= {"part_weights": self.part_weights_.to_dict(), "n_rounds": self.n_rounds_}
-        return meta, state.to_arrays(self.model_)
+        return meta, to_arrays(self.model_)
 
     @classmethod
     def from_state(cls, meta: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:
@@ -114,16 +114,19 @@ class BoostEstimator(TableEstimator):
         matrix = self._learn_columns(X)
         return matrix, self._learn_outcome(matrix, y, self._outcome)
 
-    def _train(self, matrix: np.ndarray, loss: Loss, weights: np.ndarray, groups: Any) -> None:
+    def _train(
+        self, matrix: np.ndarray, loss: Loss, weights: np.ndarray, groups: Any
+    ) -> tuple[AdditiveModel, HeldOut]:
         if not matrix.shape[1]:
-            self._keep(AdditiveModel.constant(loss.outcome.baseline(weights)))
             self._describe_parts(dict.fromkeys(PARTS, 0.0), 0)
-            return
+            model = AdditiveModel.constant(loss.outcome.baseline(weights))
+            return model, HeldOut(loss.outcome, model.scores(matrix), weights)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         settings = BoostSettings(float(self.learning_rate), int(self.max_rounds), rng, self.n_jobs)
         training = Training(matrix, self.levels_, loss, weights, groups, settings)
-        self._keep(training.model())
         self._describe_parts(training.part_weights(), training.n_rounds)
+        sample = training.sample
+        return training.model(), HeldOut(sample.loss.outcome, training.held_out, sample.weights)
 
     def _keep(self, model: AdditiveModel) -> None:
         self.model_ = model

@@ -12,7 +12,8 @@ import numpy as np
 from fuzzysift.boost.terms import BLOCK, ONE, VECTORISED, ZERO
 from fuzzysift.core.compiled import kernel
 
-MULTINOMIAL = 0
+MULTINOMIAL, GAUSSIAN, POISSON = range(3)
+HIGHEST_LOG_HAZARD = np.float32(12)
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,13 @@ class Loss:
 
     outcome: Any
     family: ClassVar[int] = MULTINOMIAL
+    # Penalties were tuned for classes, whose curvature is about 1/4. They grow with the curvature.
+    penalty_scale: ClassVar[float] = 1.0
+
+    @property
+    def moves(self) -> bool:
+        """Whether `targets` depend on the scores, and must be renewed as those change."""
+        return self.family == POISSON
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, outcome=self.outcome.take(rows))
@@ -33,10 +41,42 @@ class Loss:
         """The family's targets (score columns × rows) and weights, near these scores."""
         return self.outcome.indicators, weights
 
+    def yardstick(self, opening: float, lowest: float) -> float:
+        """The value that progress is measured against. Log loss can fall towards 0 for ever."""
+        return opening
+
+
+class SquaredLoss(Loss):
+    """For a standardised number."""
+
+    family, penalty_scale = GAUSSIAN, 4.0
+
+    def targets(self, scores: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.outcome.values[None], weights
+
+    def yardstick(self, opening: float, lowest: float) -> float:
+        return lowest + 1e-4 * opening
+
+
+class CoxLoss(Loss):
+    """Given the baseline hazard, it is Poisson's loss with that hazard as each row's exposure."""
+
+    family, penalty_scale = POISSON, 4.0
+
+    def value(self, scores: np.ndarray, weights: np.ndarray) -> float:
+        """The reciprocal of an event's partial likelihood, as a geometric mean."""
+        events = weights @ self.outcome.event
+        return float(np.exp(min(self.outcome.losses(scores, weights) @ weights / events, 500)))
+
+    def targets(self, scores: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        exposure = self.outcome.hazards(scores, weights).cumsum()[self.outcome.ranks]
+        exposure = np.clip(exposure, 1e-15, 1e15)
+        return (self.outcome.event / exposure)[None], weights * exposure
+
 
 @kernel(fastmath=VECTORISED)
 def quick_exp(x: np.float32) -> np.float32:
-    """exp(x) for x ≤ 0 as a Taylor polynomial of x / 64, squared six times. It vectorises."""
+    """exp(x), for x up to 12, as a polynomial of x / 64, squared six times. It vectorises."""
     y = (x if x > np.float32(-30) else np.float32(-30)) * np.float32(1 / 64)
     power = ONE + y * (ONE + y * (np.float32(1 / 2) + y * np.float32(1 / 6)))
     for _ in range(6):
@@ -73,7 +113,16 @@ def derivatives(
     curvatures: np.ndarray,
 ) -> None:
     """Fill one block's residuals and curvatures."""
-    if len(scores) == 1:
+    if family == GAUSSIAN:
+        for row in range(BLOCK):
+            residuals[0, row] = (targets[0, row] - scores[0, row]) * weights[0, row]
+            curvatures[0, row] = weights[0, row]
+    elif family == POISSON:
+        for row in range(BLOCK):
+            score = scores[0, row] if scores[0, row] < HIGHEST_LOG_HAZARD else HIGHEST_LOG_HAZARD
+            curvatures[0, row] = quick_exp(score) * weights[0, row]
+            residuals[0, row] = targets[0, row] * weights[0, row] - curvatures[0, row]
+    elif len(scores) == 1:
         for row in range(BLOCK):
             odds = quick_exp(-abs(scores[0, row]))
             likelier = ONE / (ONE + odds)
@@ -99,9 +148,9 @@ def curvature_along(
     for column in range(len(targets)):
         for row in range(len(weights)):
             weighted_mean = weights[row] * targets[column, row] - residuals[column, row]
-            weighted = weighted_mean * change[column, row]
+            weighted = (weights[row] if family == GAUSSIAN else weighted_mean) * change[column, row]
             means[row] += weighted
             total += weighted * change[column, row]
-    for row in range(len(weights)):
+    for row in range(len(weights) if family == MULTINOMIAL else 0):
         total -= means[row] * means[row] / (weights[row] + np.float32(1e-20))
     return max(np.float64(total), 0.0)

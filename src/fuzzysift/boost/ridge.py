@@ -86,6 +86,8 @@ class RidgePath:
             self.targets,
             self.weights,
         )
+        if self.problem.loss.moves:
+            self._aim()
         fold_residuals(family, scores, targets, weights, residuals)
         sums = correlate(residuals.reshape(-1, padded), self.cells.table)[:, :lines]
         sums = np.ascontiguousarray(sums).reshape(self.values.shape)
@@ -107,13 +109,13 @@ def fit_ridge(problem: Problem, layout: Layout, patience: int, rival: float = np
     path = RidgePath(problem, CellMatrix(problem, layout))
     best_step, best_values, held_out = 0, path.values.copy(), path.held_out()
     lowest = loss = opening = problem.misfit(held_out)
-    penalty = FIRST_PENALTY * float(problem.weights.sum())
+    penalty = FIRST_PENALTY * problem.loss.penalty_scale * float(problem.weights.sum())
     for step in range(1, MOST_STEPS + 1):
         path.advance(penalty)
         penalty *= PENALTY_DECAY
         latest = path.held_out()
         before, loss = loss, problem.misfit(latest)
-        if loss < lowest - RIDGE_PROGRESS * opening:
+        if loss < lowest - RIDGE_PROGRESS * problem.loss.yardstick(opening, lowest):
             lowest, best_step, best_values, held_out = loss, step, path.values.copy(), latest
         elif step > max(best_step, 6) + patience:
             break

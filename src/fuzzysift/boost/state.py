@@ -14,15 +14,6 @@ from fuzzysift.core.state import require
 FORMAT = 1
 
 
-def to_arrays(record: Any, prefix: str = "") -> dict[str, np.ndarray]:
-    """Flatten nested named tuples, to names such as `terms.sets.low`."""
-    arrays: dict[str, np.ndarray] = {}
-    for name, value in record._asdict().items():
-        nested = isinstance(value, tuple)
-        arrays |= to_arrays(value, f"{prefix}{name}.") if nested else {prefix + name: value.copy()}
-    return arrays
-
-
 class _Reader:
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.arrays = arrays

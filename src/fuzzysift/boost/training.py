@@ -1,7 +1,7 @@
 """Fitting the parts of the model and blending them by their held-out scores."""
 
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
@@ -29,6 +29,14 @@ from fuzzysift.boost.terms import BLOCK, Terms, from_blocks
 from fuzzysift.core.columns import Levels
 
 PARTS = ("lines", "curves", "boosted", "broad interactions")
+
+
+class HeldOut(NamedTuple):
+    """Training rows, or a sample of them, with the scores of the folds that left each out."""
+
+    outcome: Any
+    scores: np.ndarray
+    weights: np.ndarray
 
 
 class Training:

@@ -55,6 +55,26 @@ def restore_table(estimator: Any, meta: Mapping[str, Any], newest: int) -> None:
     estimator.levels_, estimator.n_features_in_ = levels, len(levels)
 
 
+def to_arrays(record: Any, prefix: str = "") -> dict[str, np.ndarray]:
+    """Flatten nested named tuples, to names such as `terms.sets.low`."""
+    arrays: dict[str, np.ndarray] = {}
+    for name, value in record._asdict().items():
+        nested = isinstance(value, tuple)
+        arrays |= to_arrays(value, f"{prefix}{name}.") if nested else {prefix + name: value.copy()}
+    return arrays
+
+
+def read_curves(record: Any, arrays: Mapping[str, np.ndarray], prefix: str) -> Any:
+    """A named tuple of finite vectors from `to_arrays`. The first two are a curve's x and y."""
+    vectors = [np.array(arrays.get(prefix + name)) for name in record._fields]
+    for vector in vectors:
+        require(
+            vector.dtype == float and vector.ndim == 1 and np.isfinite(vector).all(), prefix[:-1]
+        )
+    require(len(vectors[0]) == len(vectors[1]) > 0, prefix[:-1])
+    return record(*vectors)
+
+
 def _plain_values(values: Any) -> bool:
     """Whether this is a list of distinct strings, numbers or booleans."""
     plain = isinstance(values, list) and all(isinstance(v, str | int | float) for v in values)

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import check_array
 
 from fuzzysift.core.errors import Refusal
-from fuzzysift.core.outcome import Classes, Outcome
+from fuzzysift.core.outcome import Classes, Outcome, Survival
 
 
 def row_weights(outcome: Outcome, sample_weight: Any, class_weight: Any = None) -> np.ndarray:
@@ -22,6 +22,8 @@ def row_weights(outcome: Outcome, sample_weight: Any, class_weight: Any = None) 
         raise Refusal("Weights must not be negative, and at least one weight must be non-zero.")
     if isinstance(outcome, Classes) and np.ptp(outcome.codes[weights > 0]) == 0:
         raise Refusal("The rows that have weight hold only 1 class. At least two are needed.")
+    if isinstance(outcome, Survival) and not outcome.event[weights > 0].any():
+        raise Refusal("No row has the event, so there is nothing to learn. Check how it is coded.")
     return np.ldexp(weights, -np.frexp(weights.max())[1])  # Exact, and sums cannot overflow.
 
 

@@ -16,9 +16,41 @@ class F1TransformClassifier(GridClassifier):
     and `n_nodes` on validation rows where they are None. `.paper()` and `.literal()` transform
     the class's position, and add nodes until training accuracy reaches `theta`.
 
-    `shape` is "triangular" or "cosine". Without `reduce`, X holds component scores in order.
+    Parameters
+    ----------
+    n_components : int, float, "elbow", "kaiser" or None, default=None
+        The number of principal components, or a rule as in `ElbowPCA`.
+    n_nodes : int or None, default=None
+        The number of fuzzy sets on each component.
+    variant : {"default", "paper", "literal"}, default="default"
+        Set by `.paper()` and `.literal()`.
+    theta : float, default=0.9
+        The training accuracy at which the published variants stop adding nodes.
+    require_dense : bool, default=False
+        Refuse data that leave a cell of the grid empty, as the printed algorithm does.
+    shape : {"triangular", "cosine"}, default="triangular"
+        The shape of the basic functions.
+    reduce : bool, default=True
+        If false, X already holds component scores in order.
+    random_state : int, RandomState or None, default=None
+        The seed of the validation folds.
+    n_jobs : int or None, default=None
+        The number of threads.
 
-    Fitted: `n_nodes_`, `n_components_`, and `history_` with a row for each grid that was tried.
+    Attributes
+    ----------
+    n_components_, n_nodes_ : int
+        The size of the grid.
+    history_ : DataFrame
+        A row for each grid that was tried.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from fuzzysift import F1TransformClassifier
+    >>> X, y = load_wine(return_X_y=True)
+    >>> F1TransformClassifier(random_state=0).fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
+    True
     """
 
     _slopes: ClassVar = {"default": "shrunk", "paper": "repaired", "literal": "printed"}

@@ -25,8 +25,25 @@ class Committee:
 class MFCClassifier(GridClassifier):
     """Averages five F⁰-transforms, each fitted without one fold and weighted by its accuracy there.
 
-    The paper does not give MFC's weights, so this is a reconstruction. Parameters and fitted
-    attributes are those of `F1TransformClassifier`.
+    The paper does not give MFC's weights, so this is a reconstruction.
+
+    Parameters
+    ----------
+    n_components, n_nodes, variant, theta, shape, reduce, random_state, n_jobs
+        As for `F1TransformClassifier`. There is no literal variant.
+
+    Attributes
+    ----------
+    n_components_, n_nodes_, history_
+        As for `F1TransformClassifier`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from fuzzysift import MFCClassifier
+    >>> X, y = load_wine(return_X_y=True)
+    >>> MFCClassifier(random_state=0).fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
+    True
     """
 
     _slopes: ClassVar = {"default": None, "paper": None}

@@ -80,11 +80,31 @@ class Projection(NamedTuple):
 class ElbowPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, TableEstimator):
     """PCA of the standardised table, with the number of components read from the scree plot.
 
-    `n_components` is "elbow", "kaiser" (eigenvalues of 1 or more), a share of the variance, or a
-    count, which is cut down to the table's rank. Gaps get the column's median. Categories become
-    indicators, or integer codes without `one_hot`.
+    Gaps get the column's median.
 
-    Fitted: `n_components_`, `components_`, and all `eigenvalues_`, largest first.
+    Parameters
+    ----------
+    n_components : "elbow", "kaiser", float or int, default="elbow"
+        "kaiser" keeps eigenvalues of 1 or more, and a float that share of the variance. A count
+        is cut down to the table's rank.
+    one_hot : bool, default=True
+        Categories become indicators. If false, they become integer codes.
+
+    Attributes
+    ----------
+    n_components_ : int
+        The number of components kept.
+    components_ : ndarray
+        Components × standardised columns.
+    eigenvalues_ : ndarray
+        All of them, largest first.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from fuzzysift import ElbowPCA
+    >>> ElbowPCA("kaiser").fit_transform(load_wine().data).shape
+    (178, 3)
     """
 
     def __init__(self, n_components: str | float = "elbow", one_hot: bool = True) -> None:

@@ -24,14 +24,26 @@ class C50Classifier(ClassifierMixin, TableEstimator):
 
     Parameters
     ----------
-    n_jobs : threads for sorting the columns and for `leave_one_out`. The result is the same.
+    n_jobs : int or None, default=None
+        Threads for sorting the columns and for `leave_one_out`. The result is the same.
 
     Attributes
     ----------
-    nodes_ : structured array, root first, with `feature` (−1 at a leaf), `threshold`, `left` and
-        `right`. Where `by_level` is true, the threshold is a position in the column's `levels_`.
-    counts_ : sparse nodes × classes array of the training rows at each leaf.
-    n_leaves_ : the number of leaves.
+    nodes_ : structured array
+        Root first, with `feature` (−1 at a leaf), `threshold`, `left` and `right`. Where
+        `by_level` is true, the threshold is a position in the column's `levels_`.
+    counts_ : sparse array
+        Nodes × classes: the training rows at each leaf.
+    n_leaves_ : int
+        The number of leaves.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from fuzzysift import C50Classifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> bool((C50Classifier().leave_one_out(X, y) == y).mean() > 0.9)
+    True
     """
 
     def __init__(self, n_jobs: int | None = None) -> None:
