@@ -92,6 +92,8 @@ def tables_without_timings(reports):
     paths = sorted((reports / "tables").rglob("*.csv"))
     assert paths
     frames = {str(path.relative_to(reports)): pd.read_csv(path, dtype=str) for path in paths}
+    if "tables/claims.csv" in frames:
+        frames["tables/claims.csv"].query("~Claim.str.contains('CPU')", inplace=True)
     return {
         name: frame.loc[:, ~frame.columns.str.contains("cpu", case=False)].to_csv()
         for name, frame in frames.items()

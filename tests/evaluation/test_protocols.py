@@ -15,8 +15,9 @@ from fuzzysift.evaluation.methods import PREDICTORS, build
 from fuzzysift.evaluation.metrics import confusion, label_scores
 from fuzzysift.evaluation.recurrence import recurrence
 from fuzzysift.evaluation.scoring import fold_difference, pool_subsets
-from fuzzysift.evaluation.splits import leak_free_splits, published_splits
+from fuzzysift.evaluation.splits import leak_free_splits
 from fuzzysift.evaluation.trials import run_trial
+from fuzzysift.papers.published_splits import published_splits
 
 
 def planted(seed, rows=150):

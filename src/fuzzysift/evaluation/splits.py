@@ -8,9 +8,8 @@ import pandas as pd
 from fuzzysift.core.columns import as_matrix
 from fuzzysift.core.design import assign_folds, duplicate_sets
 from fuzzysift.core.errors import Refusal
-from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED
+from fuzzysift.evaluation.names import LEAK_FREE
 
-PUBLISHED_TEST_SHARE = 0.2
 # Test sets this large already give narrow intervals, and more fits would only cost time.
 ROWS_FOR_ONE_REPEAT = 20_000
 ROWS_FOR_ONE_FOLD = 200_000
@@ -47,20 +46,4 @@ def leak_free_splits(
             splits.append(
                 Split(LEAK_FREE, len(splits), np.flatnonzero(~test), np.flatnonzero(test))
             )
-    return splits
-
-
-def published_splits(
-    features: pd.DataFrame, labels: pd.Series, given_test: np.ndarray | None, seeds: int, seed: int
-) -> list[Split]:
-    """Paper 1's protocol: drop ambiguous rows, then split 80/20 at random or as the data came."""
-    kept = np.flatnonzero(~ambiguous_rows(features, labels))
-    splits = []
-    for number in range(seeds if len(labels) <= ROWS_FOR_ONE_REPEAT else min(seeds, 2)):
-        if given_test is None:
-            order = np.random.default_rng([seed, number]).permutation(len(kept))
-            test = order < round(PUBLISHED_TEST_SHARE * len(kept))
-        else:
-            test = given_test[kept]
-        splits.append(Split(PUBLISHED, number, kept[~test], kept[test]))
     return splits

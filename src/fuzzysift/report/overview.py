@@ -6,7 +6,7 @@ import pandas as pd
 from fuzzysift.evaluation.comparison import Comparison
 from fuzzysift.evaluation.methods import METHODS
 from fuzzysift.evaluation.names import LEAK_FREE, MODEL, PUBLISHED
-from fuzzysift.evaluation.statistics import friedman
+from fuzzysift.evaluation.statistics import friedman, paired_interval
 from fuzzysift.evaluation.subsets import CHOSEN
 from fuzzysift.evaluation.titles import TITLES
 from fuzzysift.report import overview_figures as draw
@@ -52,6 +52,12 @@ def overview_findings(run: Run) -> list[str]:
         f"{wording.count(len(ranges), 'range')} in all, each with a p-value adjusted for the "
         "search."
     )
+    return findings + paper_findings(run)
+
+
+def paper_findings(run: Run) -> list[str]:
+    """A sentence on each paper whose published protocol was run."""
+    findings = []
     published = pick(once_each(run, run.scores), protocol=PUBLISHED, phase="test")
     literal = pick(published, method="f1_literal")
     repaired = pick(once_each(run, run.metrics), method="f1_paper", protocol=PUBLISHED)
@@ -63,14 +69,19 @@ def overview_findings(run: Run) -> list[str]:
             f"{repaired['accuracy'].mean():.1%} on test rows, over the "
             f"{wording.count(repaired['accuracy'].count(), 'dataset')} whose grids fit."
         )
-    ffs = once_each(run, run.subsets, left_out="spectf")  # Paper 2 used the other version.
-    ffs = pick(ffs, selector="ffs_paper", method="ffs", scorer="c50", setting=CHOSEN)
-    ffs = ffs.pivot(index="dataset", columns="protocol", values="accuracy").dropna()
-    if len(ffs):
+    subsets = once_each(run, run.subsets, left_out="spectf")  # Paper 2 used the other version.
+    subsets = pick(subsets, selector="ffs_paper", scorer="c50", setting=["", CHOSEN])
+    ffs, everything = (
+        pick(subsets, method=method).pivot(index="dataset", columns="protocol", values="accuracy")
+        for method in ("ffs", "all_features")
+    )
+    # Accuracy without selection changes with the protocol too, so only the gain is selection's.
+    if len(gains := (ffs - everything).dropna()):
+        leaky, sound = (wording.points(paired_interval(gains[p])) for p in (PUBLISHED, LEAK_FREE))
         findings.append(
-            f"Paper 2's feature selection averages {ffs[PUBLISHED].mean():.1%} over "
-            f"{wording.count(len(ffs), 'dataset')} when it sees the test rows, as published, and "
-            f"{ffs[LEAK_FREE].mean():.1%} when it does not."
+            f"Over {wording.count(len(gains), 'dataset')}, paper 2's feature selection changes a "
+            f"tree's accuracy by {leaky} points when it sees the test rows, as published, and by "
+            f"{sound} when it does not."
         )
     return findings
 

@@ -1,6 +1,7 @@
 """Choose training and test rows."""
 
-from fuzzysift.evaluation.splits import leak_free_splits, published_splits
+from fuzzysift.evaluation.splits import leak_free_splits
+from fuzzysift.papers.published_splits import published_splits
 from fuzzysift.stages.dataset import Dataset, write_splits
 from fuzzysift.stages.job import Job
 

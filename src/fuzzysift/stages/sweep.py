@@ -6,8 +6,8 @@ import pandas as pd
 from fuzzysift.evaluation.fold_selection import Fold
 from fuzzysift.evaluation.methods import PUBLISHED_SELECTOR
 from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED
-from fuzzysift.evaluation.published_selection import published_sweep
 from fuzzysift.evaluation.splits import Split
+from fuzzysift.papers.published_selection import published_sweep
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.chain import make_selector
 from fuzzysift.stages.dataset import Dataset
