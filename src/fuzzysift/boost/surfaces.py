@@ -26,7 +26,7 @@ def _axis(
     seen = model.quantiles[:, column]
     if known:
         ranks = model.encoding.level_codes[model.encoding.first_level[column] :][: len(known)]
-        coded = np.sort(np.argsort(ranks, kind="stable")[:SHOWN_LEVELS])
+        coded: np.ndarray = np.sort(np.argsort(ranks, kind="stable")[:SHOWN_LEVELS])
         shown = np.array([str(known[code]) for code in coded], dtype=object)
     else:
         coded = np.unique(seen[~np.isnan(seen)]) if not np.isnan(seen).all() else np.zeros(1)

@@ -27,7 +27,7 @@ def as_table(X: Any) -> Any:
     if isinstance(X, NoColumns):
         return pd.DataFrame(index=range(len(X)))
     if isinstance(X, np.ma.MaskedArray):
-        return X.astype(float).filled(np.nan)
+        return np.ma.filled(X.astype(float), np.nan)
     if isinstance(X, np.ndarray) and X.dtype == object:
         return np.where(pd.isna(X), np.nan, X)
     X = X.to_pandas() if hasattr(X, "to_pandas") else X
