@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from platformdirs import user_config_path
 from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
 from fuzzysift import F1BoostClassifier, load_model, save_model
 from fuzzysift.cli import app
 from fuzzysift.commands import run
+from fuzzysift.core.errors import Refusal
 from fuzzysift.runtime.bundle import bundle
 from fuzzysift.runtime.plan import plan_entries
 from fuzzysift.settings import check_config
@@ -106,6 +108,8 @@ def test_check_says_what_was_understood():
         (["run", "--target", "diagnosis"], "needs a table"),
         (["run", "train.csv", "--target", "diagnosis", "--ignore", "stage"], "--group patient"),
         (["run", "train.csv", *ROLES, "--ignore", "stage", "--config", "folds=41"], "41 folds"),
+        (["run", "train.csv", *ROLES, "--ignore", "crp", "stage"], "another: --ignore stage"),
+        (["run", "train.csv", *ROLES, "--ignore", "crp", "paper"], "another: --ignore paper"),
         (["run", "--out", "."], "did not make"),
         (["run", "--configfile", "none.yaml"], "none.yaml"),
     ],
@@ -182,7 +186,7 @@ def test_run_hands_tables_and_flags_to_snakemake(workflow):
     [command] = commands
     mine, ours = command[command.index("--configfile") + 1 :][:2]
     assert mine == str(Path("mine.yaml").absolute())
-    assert command[-3:] == ["-n", "--workflow-profile", str(bundle() / "workflow/profiles/slurm")]
+    assert command[-3:] == ["--workflow-profile", str(bundle() / "workflow/profiles/slurm"), "-n"]
     config = json.loads(Path(ours).read_text())
     assert config["datasets"] == []
     assert list(config["tables"]) == ["bad", "train"]
@@ -203,15 +207,42 @@ def test_run_expands_a_glob_and_starts_a_configs_paths_from_here(workflow):
     assert [entry.options.path for entry in planned] == ["../other.csv", "../train.csv"]
 
 
-def test_run_names_only_its_own_model(workflow):
+def test_run_loses_no_model_and_names_only_its_own(workflow):
     workflow(
         "os.chdir('o'); from fuzzysift.runtime.publish import publish;"
-        "publish('default', {'models/a.fzs': b''});"
-        "publish('default', {'models/b.fzs': b'', 'findings.txt': b''});"
+        "publish('default', {'models/a.fzs': b'gone', 'models/b.fzs': b'namesake'});"
+        "[publish('default', {'models/b.fzs': b'new', 'findings.txt': b''}) for _ in 'ab'];"
         "say('2 of 2 steps (100%) done')"
     )
-    assert fuzzysift("run", "--out", "o").stdout.endswith("Model:  o/reports/models/b.fzs\n")
-    assert Path("o/reports/models/a.fzs").exists()
+    printed = fuzzysift("run", "--out", "o").stdout
+    assert "Model:  o/reports/models/b.fzs\n" in printed and "o/reports/models/earlier" in printed
+    models = Path("o/reports/models")
+    assert {path.name: path.read_bytes() for path in models.glob("*.fzs")} == {"b.fzs": b"new"}
+    kept = sorted((path.name[0], path.read_bytes()) for path in models.glob("earlier/*"))
+    assert kept == [("a", b"gone"), ("b", b"namesake")]
+
+
+def test_the_users_own_profile_named_slurm_wins(workflow, monkeypatch):
+    from snakemake.cli import parse_args
+
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(Path("settings").absolute()))
+    Path("slurm").mkdir()  # As for a cluster's logs.
+    theirs = user_config_path("snakemake") / "slurm"
+    if not theirs.is_relative_to(Path.cwd()):
+        pytest.skip("needs a platform on which XDG_CONFIG_HOME moves the user's settings")
+    theirs.mkdir(parents=True)
+    (theirs / "config.yaml").write_text("cores: 7\nlatency-wait: 99")
+    commands = workflow()
+    fuzzysift("run", "--profile", "slurm")
+    flags = parse_args(commands[0][4:])[1]
+    assert (flags.cores, flags.latency_wait, flags.force_use_threads) == (7, 99, True)
+
+
+def test_on_windows_run_asks_for_wsl_at_once(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "win32")
+    with pytest.raises(Refusal, match="needs WSL"):
+        run.run(["train.csv"], {"target": "diagnosis"}, Path("o"), None)
+    assert not Path("o").exists()
 
 
 def test_run_without_a_table_writes_no_config(workflow):

@@ -101,3 +101,18 @@ def test_without_a_network_it_says_which_file_to_put_where(tmp_path):
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(Refusal, match=r"cannot be reached.*set/rows\.data.*FUZZYSIFT_MIRROR"):
             fetch_file(source(f"http://127.0.0.1:{deaf.getsockname()[1]}/rows"), tmp_path)
+
+
+def test_a_failed_certificate_check_is_named(server, tmp_path):
+    with pytest.raises(Refusal, match=r"certificate.*REQUESTS_CA_BUNDLE"):
+        fetch_file(source(server.url.replace("http:", "https:")), tmp_path)
+
+
+def test_a_failed_proxy_is_named(server, tmp_path, monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        monkeypatch.delenv("no_proxy")
+        monkeypatch.delenv("NO_PROXY", raising=False)
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{deaf.getsockname()[1]}")
+        with pytest.raises(Refusal, match=r"the proxy for .* failed"):
+            fetch_file(source(server.url), tmp_path)

@@ -1,20 +1,20 @@
 import sys
-from contextlib import suppress
+from functools import cache
 from operator import attrgetter
 
 from filelock import FileLock, Timeout
 from fuzzysift.core.errors import Refusal
 from fuzzysift.evaluation.methods import METHODS, PUBLISHED_SELECTOR
 from fuzzysift.evaluation.names import MODEL
-from fuzzysift.runtime.launch import launch
-from fuzzysift.runtime.leftovers import remove_leftovers
+from fuzzysift.runtime import reasons
+from fuzzysift.runtime.launch import launch, stop_at_interrupt, why_it_ended
+from fuzzysift.runtime.leftovers import renew_leftovers
 from fuzzysift.runtime.plan import LATER_OPTIONS, method_settings, plan_entries, stage
 from fuzzysift.runtime.resources import GRID_MB, memory_mb, minutes, thread_count
 from fuzzysift.settings import check_config
 
 DATA = "data/{target}/{dataset}"
 LOGS = "data/logs/{target}/{dataset}"
-FAILURES = []
 # The system frees this lock when a run is killed. Snakemake's own would be left behind.
 RUN_LOCK = FileLock(".snakemake/fuzzysift.lock", blocking=False, thread_local=False)
 
@@ -30,9 +30,7 @@ except Refusal as refusal:
     stop(refusal)
 
 if workflow.is_main_process:
-    # A run that is under way has tidied up already, and `onstart` will stop this one.
-    with suppress(Timeout), RUN_LOCK:
-        remove_leftovers(ENTRIES)
+    stop_at_interrupt()
 
 
 wildcard_constraints:
@@ -48,19 +46,18 @@ onstart:
         RUN_LOCK.acquire()
     except Timeout:
         stop("Another run is using this folder. Wait for it to end, then run the same command.")
+    reasons.forget()
 
 
 onerror:
-    for failure in dict.fromkeys(FAILURES):
-        for line in failure.splitlines():
-            print(f"fuzzysift: {line}", file=sys.stderr)
+    for line in why_it_ended():
+        print(f"fuzzysift: {line}", file=sys.stderr)
 
 
 def run_stage(*job):
     try:
         launch(*job)
     except Refusal as refusal:
-        FAILURES.append(str(refusal))
         raise WorkflowError(str(refusal)) from None
 
 
@@ -142,7 +139,14 @@ def as_published(wildcards):
     return method.as_published if method else wildcards.get("variant") == "paper"
 
 
+@cache
+def check_artifacts():
+    if workflow.is_main_process:
+        renew_leftovers(workflow, ENTRIES)
+
+
 def raw_files(wildcards):
+    check_artifacts()  # Every graph of jobs passes here, after Snakemake has opened its records.
     return [] if entry(wildcards).options else f"data/raw/{wildcards.dataset}.parquet"
 
 

@@ -1,10 +1,13 @@
 """Sorting the arguments of `fuzzysift run` into tables and flags for Snakemake."""
 
+import shlex
+from collections.abc import Mapping
 from glob import glob
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import yaml
+from platformdirs import site_config_path, user_config_path
 
 from fuzzysift.core.errors import Refusal
 from fuzzysift.runtime.bundle import bundle
@@ -16,35 +19,61 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".xlsx", ".xls", ".ods", ".parq
 class Arguments(NamedTuple):
     tables: list[str]
     configfiles: list[str]  # Set apart, because Snakemake keeps only the last `--configfile`.
+    profiles: list[str]
     flags: list[str]
 
 
-def sort_arguments(words: list[str]) -> Arguments:
-    """Tables come before any flag, or are known by their suffix."""
-    found = Arguments([], [], [])
+def sort_arguments(words: list[str], given: Mapping[str, Any]) -> Arguments:
+    """Tables come before any flag, or are known by their suffix. `given` are our own options."""
+    found = Arguments([], [], [], [])
     flag = ""
     for word in _split_at_equals(words):
+        config_follows = flag.startswith("--configfile")
         if word.startswith("-"):
             flag = word
-            if not flag.startswith("--configfile"):
+            if not flag.startswith("--configfile") and flag != "--profile":
                 found.flags.append(word)
-        elif word in TARGETS and (not flag or flag.startswith("--configfile")):
+        elif flag == "--profile":
+            found.profiles.append(word)
+            flag = ""
+        elif word in TARGETS and (not flag or config_follows) and (word == "all" or not given):
             found.flags.insert(0, word)
         elif not flag or (word.lower().endswith(TABLE_SUFFIXES) and _files(word)):
-            found.tables.extend(_files(word) or [word])
-        elif flag.startswith("--configfile"):
+            found.tables.extend(_files(word) or _no_such_table(word, given))
+        elif config_follows:
             found.configfiles.append(str(Path(word).absolute()))
-        elif (flag, word) == ("--profile", "slurm"):
-            # In place of the default profile, which would bind jobs to this machine's cores.
-            found.flags[-1:] = profile_flags(word)
         else:
             found.flags.append(word)
     return found
 
 
-def profile_flags(name: str) -> list[str]:
-    """By its full path, since Snakemake would prefer a folder of that name in the user's own."""
-    return ["--workflow-profile", str(bundle() / "workflow" / "profiles" / name)]
+def _no_such_table(word: str, given: Mapping[str, Any]) -> NoReturn:
+    """A second value after an option looks like a table, and the run must not go on without it."""
+    repeatable = [name for name, value in given.items() if isinstance(value, list)]
+    flags = " or ".join(f"--{name.replace('_', '-')} {shlex.quote(word)}" for name in repeatable)
+    hint = f" An option takes one value, so repeat it for another: {flags}." if flags else ""
+    raise Refusal(f"There is no file {word}.{hint}")
+
+
+def profile_flags(arguments: Arguments) -> list[str]:
+    """Our profile, and over it the user's. `slurm` is ours, unless they have one of that name."""
+    theirs = [_users_profile(name) or name for name in arguments.profiles]
+    # By its full path, since Snakemake would prefer a folder of that name in the user's own.
+    # The default profile would bind a cluster's jobs to this machine's cores.
+    ours = str(bundle() / "workflow" / "profiles" / ("slurm" if "slurm" in theirs else "default"))
+    flags = [word for name in theirs if name != "slurm" for word in ("--profile", name)]
+    if any(flag.startswith("--workflow-profile") for flag in arguments.flags):
+        return ["--profile", ours, *flags] if "slurm" in theirs else flags
+    if not flags:
+        return ["--workflow-profile", ours]
+    # A workflow profile would win over theirs.
+    return ["--profile", ours, *flags, "--workflow-profile", "none"]
+
+
+def _users_profile(name: str) -> str | None:
+    """The folder of that name with a profile in it, in any place where Snakemake looks."""
+    places = Path.cwd(), user_config_path("snakemake"), site_config_path("snakemake")
+    return next((str(place / name) for place in places if any((place / name).glob("*.yaml"))), None)
 
 
 def _files(word: str) -> list[str]:

@@ -18,14 +18,18 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from fuzzysift.commands.arguments import Arguments, configured_folds, profile_flags, sort_arguments
-from fuzzysift.core.errors import DISK_FULL, Refusal
+from fuzzysift.core.errors import DISK_FULL, STOPPED, Refusal
 from fuzzysift.core.files import atomic
 from fuzzysift.runtime.bundle import bundle
-from fuzzysift.runtime.publish import OTHERS_PUBLISHED, published_files
+from fuzzysift.runtime.publish import EARLIER_MODELS, MODELS, OTHERS_PUBLISHED
 from fuzzysift.tables.options import NO_TARGET, TableOptions
 
 MARKER = ".fuzzysift"
 PREFIX = "fuzzysift: "
+NEEDS_WSL = (
+    "On Windows, `run` needs WSL (the Windows Subsystem for Linux). Install it with "
+    "`wsl --install`, and install fuzzysift inside it."
+)
 _TOTAL = re.compile(r"total +(\d+)")
 _STEPS = re.compile(r"(\d+) of (\d+) steps")
 
@@ -38,7 +42,9 @@ class Ending(NamedTuple):
 
 def run(words: list[str], given: Mapping[str, Any], out: Path, folds: int | None) -> int:
     """Return the exit status. `given` holds the table options that the user set."""
-    arguments = sort_arguments(words)
+    if sys.platform == "win32":
+        raise Refusal(NEEDS_WSL)
+    arguments = sort_arguments(words, given)
     if arguments.tables and "target" not in given:
         raise Refusal(NO_TARGET)
     if given and not arguments.tables:
@@ -115,7 +121,7 @@ def snakemake_command(out: Path, config: dict[str, Any], arguments: Arguments) -
         *(sys.executable, "-P", "-m", "snakemake"),
         *(["--configfile", *configfiles] if configfiles else []),
         *("-s", str(bundle() / "Snakefile"), "--directory", str(out.absolute())),
-        *([] if "--workflow-profile" in arguments.flags else profile_flags("default")),
+        *profile_flags(arguments),
         *arguments.flags,
     ]
 
@@ -152,7 +158,7 @@ def follow(command: list[str], log: Path) -> Ending:
             process.send_signal(signal.SIGINT)
             process.communicate()
             if isinstance(cause, KeyboardInterrupt):
-                print(f"{PREFIX}Stopped. The same command goes on from here.", file=sys.stderr)
+                print(PREFIX + STOPPED, file=sys.stderr)
             raise
         finally:
             signal.signal(signal.SIGTERM, handler)
@@ -165,10 +171,10 @@ def show(ending: Ending, out: Path, log: Path) -> None:
     if ending.built and (reports / "findings.txt").is_file():
         print((reports / "findings.txt").read_text(encoding="utf-8").rstrip(), end="\n\n")
         print(f"Report: {reports / 'report.html'}\nTables: {reports / 'tables'}")
-        # The folder may also hold the models of earlier runs.
-        models = [reports / name for name in published_files(out) if name.startswith("models/")]
-        if models:
-            print(f"Model:  {models[0]}" if len(models) == 1 else f"Models: {reports / 'models'}")
+        if models := list((reports / MODELS).glob("*.fzs")):
+            print(f"Model:  {models[0]}" if len(models) == 1 else f"Models: {reports / MODELS}")
+        if (reports / EARLIER_MODELS).is_dir():
+            print(f"The models of earlier runs are in {reports / EARLIER_MODELS}.")
     elif not ending.status:
         print(*ending.lines, sep="\n", file=sys.stderr)
     if ending.status:

@@ -3,6 +3,7 @@
 import errno
 
 DISK_FULL = "The disk is full. Free some space and run the same command again."
+STOPPED = "Stopped. The same command goes on from here."
 
 
 class Refusal(ValueError):

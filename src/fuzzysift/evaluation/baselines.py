@@ -1,6 +1,9 @@
 """The baselines' preprocessing, and those that scikit-learn does not offer ready-made."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
+from traceback import walk_tb
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +21,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from fuzzysift.core.columns import TableEstimator
 from fuzzysift.core.design import assign_folds, independent_units
+from fuzzysift.core.errors import Refusal
 from fuzzysift.core.filling import Filling
 
 # Past this, one matrix product gives the same kernel far sooner than libsvm's own loop.
@@ -30,6 +34,18 @@ def fit_with_groups(model: Any, X: Any, y: Any, groups: Any) -> Any:
     if groups is not None and has_fit_parameter(model, "groups"):
         return model.fit(X, y, groups=groups)
     return model.fit(X, y)
+
+
+@contextmanager
+def _library_refusals() -> Iterator[None]:
+    """scikit-learn refuses data with a plain `ValueError`. One from anywhere else is a fault."""
+    try:
+        yield
+    except ValueError as error:
+        *_, (frame, _) = walk_tb(error.__traceback__)
+        if frame.f_globals["__name__"].startswith("sklearn.") and type(error) is ValueError:
+            raise Refusal(str(error)) from error
+        raise
 
 
 class Baseline(ClassifierMixin, TableEstimator):
@@ -71,7 +87,8 @@ class Baseline(ClassifierMixin, TableEstimator):
             model.set_params(categorical_features=native, early_stopping=stopping)
         self.scaler_ = StandardScaler().fit(self.filling_.apply(matrix)) if self.scale else None
         groups = None if groups is None else np.asarray(groups)[rows]
-        self.model_ = fit_with_groups(model, self._prepare(matrix), codes[rows], groups)
+        with _library_refusals():
+            self.model_ = fit_with_groups(model, self._prepare(matrix), codes[rows], groups)
         if hasattr(model, "n_jobs"):
             # Threads add the trees' votes in any order, which can flip a tie.
             model.n_jobs = None

@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
+from fuzzysift.core.errors import Refusal
 from fuzzysift.evaluation.baselines import fit_with_groups
 from fuzzysift.evaluation.splits import Split
 
@@ -27,7 +28,7 @@ def thinned(rows: np.ndarray, most: int) -> np.ndarray:
 def warm_up(model: Any, X: pd.DataFrame, codes: np.ndarray, split: Split) -> None:
     """Fit on a few rows, so that compiling or loading kernels does not count as CPU time."""
     rows = thinned(split.train, WARM_UP_ROWS)
-    with suppress(ValueError), warnings.catch_warnings(action="ignore"):
+    with suppress(Refusal), warnings.catch_warnings(action="ignore"):
         clone(model).fit(X.iloc[rows], codes[rows]).predict(X.iloc[rows])
 
 
@@ -45,7 +46,7 @@ def run_trial(
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             fit_with_groups(model, X.iloc[split.train], codes[split.train], units[split.train])
         test = _predictions(model, X, split.test, codes.max() + 1).assign(phase="test")
-    except ValueError as error:
+    except Refusal as error:
         cause = " ".join(str(error).split()).partition(". ")[0]  # The rest advises programmers.
         return record | {"failure": f"{cause.rstrip('.')}."}, pd.DataFrame()
     record["cpu_seconds"] = time.process_time() - start

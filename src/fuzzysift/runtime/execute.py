@@ -16,7 +16,8 @@ from fuzzysift.runtime.resources import peak_megabytes
 from fuzzysift.stages.artifacts import DamagedArtifact, failure_in, write, write_failure
 from fuzzysift.stages.job import Job, Publication
 
-# These serve the whole run. Any other stage's failure is recorded against its dataset.
+# These serve the whole run. Any other stage's `Refusal` is a fact about its dataset, and is stored.
+# No other error is: it may be a fault of the code or the machine, and so it stops the run.
 WHOLE_RUN = ("download", "kernels", "summary", "paper")
 
 
@@ -53,9 +54,8 @@ def _run(job: Job) -> None:
         if publication := stage(job):
             _publish(publication, job)
         return
-    inputs = [
-        p for paths in job.input.values() for p in ([paths] if isinstance(paths, str) else paths)
-    ]
+    named = [paths for name, paths in job.input.items() if name != "kernels"]
+    inputs = [p for paths in named for p in ([paths] if isinstance(paths, str) else paths)]
     failure = next(filter(None, map(failure_in, inputs)), "")
     if not failure:
         try:
@@ -63,8 +63,6 @@ def _run(job: Job) -> None:
             return
         except Refusal as error:
             failure = str(error)
-        except (ValueError, ArithmeticError, LookupError) as error:
-            failure = _unexpected(error, job)
     for path in job.output.values():
         write_failure(failure, path)
 

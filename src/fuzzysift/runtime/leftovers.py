@@ -1,58 +1,57 @@
-"""Removing artifacts that Snakemake would wrongly take for up to date.
+"""Finding artifacts that Snakemake would wrongly take for up to date.
 
 It cannot see a change to an artifact whose record it has lost. Nor does it renew the artifacts
-that were made from one which is now missing, as after a failed job.
+that were made from one which is now missing, as after a failed job. Nothing is deleted here, so a
+command that only looks, such as a dry run, changes nothing.
 """
 
-import json
 import os
-from base64 import urlsafe_b64encode
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from fuzzysift import HOMES
+from snakemake.io import IOFile
+
 from fuzzysift.runtime.publish import is_published
-from fuzzysift.tables.sources import DATASETS
 
-RECORDS, INCOMPLETE = Path(".snakemake/metadata"), Path(".snakemake/incomplete")
 # These only order the jobs. No result depends on them.
-KERNEL_STAMPS = "data/kernels/"
+KERNEL_RULE, KERNEL_STAMPS = "compile_kernels", "data/kernels/"
 PARQUET_END = b"PAR1"
 
 
-def remove_leftovers(datasets: Mapping[str, Iterable[str]]) -> None:
-    """Keep an artifact only if it is whole and on record, and so is all that it was made from.
+def renew_leftovers(workflow: Any, datasets: Mapping[str, Iterable[str]]) -> None:
+    """Force the jobs of artifacts that are cut short or off the record, or made from such a one.
 
-    `datasets` holds each target's folder names.
+    Call it while Snakemake builds its graph. `datasets` holds each target's folder names.
     """
 
     @cache
     def is_sound(path: str) -> bool:
-        key = urlsafe_b64encode(path.encode()).decode()
-        try:
-            sources = json.loads((RECORDS / key).read_bytes())["input"]
-            with Path(path).open("rb") as artifact:
-                artifact.seek(-len(PARQUET_END), os.SEEK_END)
-                whole = artifact.read() == PARQUET_END and not (INCOMPLETE / key).exists()
-        except (OSError, ValueError, KeyError):
+        record = workflow.persistence.metadata(IOFile(path))
+        if not record or record.input is None or not _is_whole(path):
             return False
-        return whole and all(is_sound(s) for s in sources if not s.startswith(KERNEL_STAMPS))
+        return all(is_sound(s) for s in record.input if not s.startswith(KERNEL_STAMPS))
 
-    for target in datasets:
+    for target, folders in datasets.items():
+        stamp = f"data/{target}/published.parquet"
+        paths = [stamp]
+        for folder in folders:
+            paths += [f"data/raw/{folder}.parquet"]
+            paths += map(str, Path("data", target, folder).rglob("*.parquet"))
+        workflow.dag.forcefiles.update(p for p in paths if Path(p).exists() and not is_sound(p))
         # A report that was deleted, damaged or replaced by the other target's is published again.
         if not is_published(target):
-            Path("data", target, "published.parquet").unlink(missing_ok=True)
-    for artifact in _artifacts(datasets):
-        if not is_sound(artifact.as_posix()):
-            artifact.unlink(missing_ok=True)
+            workflow.dag.forcefiles.add(stamp)
+    # Snakemake does not look at the jobs that follow one which must run, but an `ancient` input
+    # does not rerun them either. So kernels may only compile because another job lacks a stamp.
+    workflow.dag.rules_allowed_for_needrun = {rule.name for rule in workflow.rules} - {KERNEL_RULE}
 
 
-def _artifacts(datasets: Mapping[str, Iterable[str]]) -> Iterator[Path]:
-    """Only what the rules write, since users may keep their own tables under `data/` too."""
-    yield from (Path(KERNEL_STAMPS, f"{name}.parquet") for name in HOMES)
-    yield from (Path("data/raw", f"{name}.parquet") for name in DATASETS)
-    for target, folders in datasets.items():
-        yield Path("data", target, "published.parquet")
-        for folder in folders:
-            yield from Path("data", target, folder).rglob("*.parquet")
+def _is_whole(path: str) -> bool:
+    try:
+        with Path(path).open("rb") as artifact:
+            artifact.seek(-len(PARQUET_END), os.SEEK_END)
+            return artifact.read() == PARQUET_END
+    except OSError:
+        return False

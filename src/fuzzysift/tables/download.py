@@ -69,21 +69,29 @@ def _local_paths(file: SourceFile) -> Iterator[Path]:
 
 def _downloads(url: str, failures: list[str]) -> Iterator[tuple[str, bytes]]:
     """Yield one copy per attempt, and stop early where trying again cannot help."""
-    import pooch
     import requests
 
     address, *members = url.split("!")
     for pause in PAUSES:
         time.sleep(pause)
-        received = io.BytesIO()
         try:
-            pooch.HTTPDownloader(timeout=TIMEOUT)(address, received, None)
-            yield address, _unzip(received.getvalue(), members)
+            reply = requests.get(address, timeout=TIMEOUT)
+            reply.raise_for_status()
+            yield address, _unzip(reply.content, members)
         except requests.HTTPError as error:
             status = getattr(error.response, "status_code", 0)
             failures.append(f"{address} answered {status}")
             if status < 500 and status != 429:
                 return
+        except requests.exceptions.ProxyError:
+            failures.append(f"the proxy for {address} failed: check https_proxy and http_proxy")
+            return
+        except requests.exceptions.SSLError:
+            failures.append(
+                f"{address} gave no certificate that can be trusted: if your network has "
+                "certificates of its own, name their file in REQUESTS_CA_BUNDLE"
+            )
+            return
         except requests.ConnectTimeout:
             failures.append(f"{address} cannot be reached")
             return
