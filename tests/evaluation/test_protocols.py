@@ -8,14 +8,15 @@ from sklearn.svm import SVC
 from fuzzysift import FuzzyFeatureSelector
 from fuzzysift.core.design import find_units
 from fuzzysift.core.errors import Refusal
-from fuzzysift.evaluation.baselines import CalibratedSVM
+from fuzzysift.evaluation.baselines import Baseline, CalibratedSVM
 from fuzzysift.evaluation.comparison import Comparison
+from fuzzysift.evaluation.dominance import dominant_column
 from fuzzysift.evaluation.fold_selection import Fold
 from fuzzysift.evaluation.methods import PREDICTORS, build
 from fuzzysift.evaluation.metrics import confusion, label_scores
 from fuzzysift.evaluation.recurrence import recurrence
 from fuzzysift.evaluation.scoring import fold_difference, pool_subsets
-from fuzzysift.evaluation.splits import leak_free_splits
+from fuzzysift.evaluation.splits import leak_free_splits, site_splits
 from fuzzysift.evaluation.trials import run_trial
 from fuzzysift.papers.published_splits import published_splits
 
@@ -43,6 +44,38 @@ def test_folds_are_stratified_fifths():
     y = pd.Series(["a"] * 90 + ["b"] * 10)
     for split in leak_free_splits(y, np.arange(100), 5, 1, 0):
         assert y[split.test].value_counts().to_dict() == {"a": 18, "b": 2}
+
+
+@pytest.mark.parametrize("n_sites", [3, 70])
+def test_a_site_is_tested_once_by_a_model_that_saw_none_of_its_rows_or_groups(n_sites):
+    sites = np.arange(400) % n_sites
+    units = np.random.default_rng(0).integers(300, size=400)
+    splits = site_splits(sites, units)
+    assert sorted(np.concatenate([split.test for split in splits])) == list(range(400))
+    for _, _, train, test in splits:
+        assert not set(sites[train]) & set(sites[test])
+        assert set(units[train]) == set(units) - set(units[test])
+
+
+def test_a_column_dominates_only_if_it_does_so_across_the_fits():
+    strong, other, even = [0.6, 0.2, 0.2], [0.2, 0.6, 0.2], [0.4, 0.3, 0.3]
+    assert dominant_column("abc", [strong, strong, even]) == "a"
+    for importances in [strong, other], [even], [[0, 0, 0]]:
+        assert dominant_column("abc", importances) is None
+    assert dominant_column("a", [[1.0]]) is None
+
+
+def test_only_a_refusal_counts_against_a_method():
+    class Faulty(SVC):
+        def fit(self, X, y):
+            return np.zeros(2) + np.zeros(3)
+
+    X, y, codes = planted(0)
+    trial = X, codes, np.arange(150), leak_free_splits(y, np.arange(150), 3, 1, 0)[0]
+    with pytest.raises(ValueError, match="broadcast"):
+        run_trial(Baseline(Faulty()), *trial)
+    record, _ = run_trial(Baseline(SVC(kernel="precomputed")), *trial)
+    assert "square matrix" in record["failure"]
 
 
 def test_too_few_groups_are_refused():

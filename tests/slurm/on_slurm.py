@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from scenarios import Project, planted_table, tables_without_timings
+from scenarios import Project, messages, planted_table, tables_without_timings
 
 ON_SLURM = [
     *("--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"),
@@ -43,3 +43,15 @@ def test_from_the_installed_command(local, tmp_path):
     subprocess.run([*command.split(), *ON_SLURM], cwd=tmp_path, check=True, timeout=1200)
     assert len(slurm_jobs()) > earlier
     assert tables_without_timings(tmp_path / "fuzzysift-out/reports") == local.tables()
+
+
+def test_a_jobs_reason_reaches_the_user(local, tmp_path):
+    project = local.copy_to(tmp_path / "project")
+    with (project.folder / "data/default/own/splits.parquet").open("r+b") as artifact:
+        artifact.seek(30)
+        artifact.write(b"x" * 200)
+    earlier = len(slurm_jobs())
+    flags = "--workflow-profile", "slurm", *ON_SLURM, "--forcerun", "evaluate"
+    (message,) = messages(project.run(*flags, succeeds=False))
+    assert "splits.parquet was damaged" in message
+    assert len(slurm_jobs()) > earlier

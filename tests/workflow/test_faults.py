@@ -42,6 +42,36 @@ def test_killed_at_twenty_random_moments(single, project):
     assert project.tables() == single.tables()
 
 
+def test_ctrl_c_as_a_job_ends_stops_the_run(project):
+    def hear_interrupts():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    for _ in range(3):
+        process = project.start("--forcerun", "clean", "--cores", "1", preexec_fn=hear_interrupts)
+        assert wait_for(process, "Finished job")
+        process.send_signal(signal.SIGINT)
+        output = process.stdout.read()
+        assert process.wait() != 0 and output.count("Finished job") <= 1
+        assert messages(output) == ["Stopped. The same command goes on from here."]
+        process.stdout.close()
+
+
+def test_a_fault_of_the_code_stops_the_run_and_is_not_stored(project, tmp_path):
+    library = shutil.copytree(ROOT / "src", tmp_path / "src")
+    with (library / "fuzzysift/stages/split.py").open("a") as source:
+        source.write("def split(job):\n    raise KeyError('slip')\n")
+    project.env["PYTHONPATH"] = str(library)
+    (message,) = messages(project.run(succeeds=False))
+    assert message.startswith("KeyError: 'slip' (see data/logs/")
+    assert not (project.folder / "data/default/own/splits.parquet").exists()
+
+
+def test_a_long_temporary_folder(project):
+    project.env["TMPDIR"] = str(project.folder / ("t" * 100))
+    (project.folder / ("t" * 100)).mkdir()
+    assert "Finished job" in project.run("--forcerun", "report")
+
+
 def test_a_full_disk(single, project):
     def cap_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))

@@ -5,7 +5,8 @@ from base64 import urlsafe_b64encode
 import pytest
 from scenarios import ROOT, planted_table
 
-OWN_FITS = {"fit_boost own f1_boost", "fit_f1 own f1"} | {
+OWN_MODELS = {"fit_boost own f1_boost", "fit_boost own without_dominant"}
+OWN_FITS = {*OWN_MODELS, "fit_f1 own f1"} | {
     f"fit_baseline own {method}" for method in ("logistic", "majority")
 }
 OWN_CHAIN = {f"{rule} own ffs" for rule in ("discretize", "fuzzify", "boruta", "binarize")}
@@ -115,7 +116,7 @@ def test_new_content_with_an_old_date(project):
 def test_code_that_a_stage_imports_indirectly(project, edit):
     edit("boost/classifier.py", "CHANGED = True\n")
     refits = {"final_model own", "final_model pima"}
-    fits = {"fit_boost own f1_boost", "fit_boost pima f1_boost"}
+    fits = {*OWN_MODELS, "fit_boost pima f1_boost"}
     assert project.pending() == fits | refits | RESCORED
 
 
@@ -132,3 +133,23 @@ def test_adding_a_table_runs_that_table_and_the_summary(project):
 def test_a_deleted_report_is_published_again(project):
     (project.folder / "reports/report.html").unlink()
     assert project.pending() == {"report"}
+
+
+def test_a_command_that_only_looks_changes_nothing(project):
+    def files():
+        folders = (project.folder / name for name in ("data", "reports"))
+        return {p: p.read_bytes() for folder in folders for p in folder.rglob("*") if p.is_file()}
+
+    shutil.rmtree(project.folder / ".snakemake")
+    before = files()
+    project.run("--dry-run", "--persistence-backend", "db")
+    project.run("--summary")
+    assert files() == before
+
+
+def test_touch_adopts_a_run_in_another_store_of_records(single, tmp_path):
+    project = single.copy_to(tmp_path / "project")
+    shutil.rmtree(project.folder / ".snakemake")
+    project.run("--touch", "--persistence-backend", "db")
+    assert "Nothing to be done" in project.run("--persistence-backend", "db")
+    assert project.tables() == single.tables()

@@ -33,6 +33,7 @@ use rule heavy as fit_baseline with:
 use rule fit_baseline as fit_boost with:
     input:
         **table("splits"),
+        model=model_predictions_for,
         kernels=kernels_for,
     wildcard_constraints:
         method=methods_where(lambda method: method.own and method.inputs != "components"),

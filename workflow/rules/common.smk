@@ -155,6 +155,12 @@ def scores_for(wildcards):
     return f"{DATA}/pca/{variant}/scores.parquet"
 
 
+def model_predictions_for(wildcards):
+    """They name the column that carries most of the model."""
+    needed = METHODS[wildcards.method].inputs == "all but dominant"
+    return f"{DATA}/predictions/{MODEL}.parquet" if needed else []
+
+
 def all_predictions(wildcards):
     return [f"{DATA}/predictions/{method}.parquet" for method in entry(wildcards).protocols]
 

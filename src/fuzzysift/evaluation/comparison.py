@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from fuzzysift.evaluation.methods import ABLATIONS
 from fuzzysift.evaluation.names import LEAK_FREE
 from fuzzysift.evaluation.statistics import Interval, mean_ranks, paired_interval
 
@@ -13,7 +14,7 @@ class Comparison:
     """
 
     def __init__(self, metrics: pd.DataFrame, protocol: str = LEAK_FREE) -> None:
-        rows = metrics[metrics["protocol"] == protocol]
+        rows = metrics[(metrics["protocol"] == protocol) & ~metrics["method"].isin(ABLATIONS)]
         runs = rows.groupby("method", sort=False).size()
         self.methods = list(runs.index[runs == rows["dataset"].nunique()])
         self._rows = rows

@@ -10,7 +10,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from fuzzysift.evaluation.names import LEAK_FREE, MODEL, PUBLISHED, SITES
+from fuzzysift.evaluation.names import (
+    COVARIATES,
+    LEAK_FREE,
+    MODEL,
+    PUBLISHED,
+    SITES,
+    WITHOUT_DOMINANT,
+)
 
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -28,9 +35,10 @@ class Method:
     fixed: Mapping[str, Any] = field(default_factory=dict)  # The constructor's other arguments.
     # How `Baseline` prepares a table for it. None for the library's own, which take any table.
     preprocessing: Mapping[str, Any] | None = None
-    inputs: Literal["table", "components", "spectrum"] = "table"
+    inputs: Literal["table", "components", "spectrum", "covariates", "all but dominant"] = "table"
     protocols: tuple[str, ...] = (LEAK_FREE, PUBLISHED)
-    role: Literal["predictor", "selector"] = "predictor"
+    # An ablation is the model itself on fewer columns, with its settings. It is no rival.
+    role: Literal["predictor", "ablation", "selector"] = "predictor"
     as_published: bool = False  # Set up as in its paper.
     threaded: bool = False
     curve: bool = False  # The report draws its accuracy against the partition size.
@@ -47,6 +55,8 @@ def _classes(factory: str) -> dict[str, str]:
 _F1 = "fuzzysift.transform.classifier:F1TransformClassifier"
 _MFC = "fuzzysift.transform.mfc:MFCClassifier"
 _FFS = "fuzzysift.selection.features:FuzzyFeatureSelector"
+_MODEL = _classes("fuzzysift.boost.classifier:F1BoostClassifier")
+_ABLATION: dict[str, Any] = {"role": "ablation", "protocols": (LEAK_FREE,), "threaded": True}
 _GRID: dict[str, Any] = {"inputs": "components", "threaded": True}
 _NODES = {"n_nodes": (Annotated[int, Field(ge=2)] | None, None)}
 _GAMMA = Positive | Literal["scale"]
@@ -55,10 +65,16 @@ _BORUTA = {"n_trees": (Count | None, None), "max_rounds": (Count | None, None)}
 METHODS = {
     MODEL: Method(
         title="F¹ boosting",
-        factories=_classes("fuzzysift.boost.classifier:F1BoostClassifier"),
+        factories=_MODEL,
         settings={"class_weight": (Literal["balanced"] | None, None)},
         protocols=(LEAK_FREE, PUBLISHED, SITES),
         threaded=True,
+    ),
+    COVARIATES: Method(
+        title="Covariates alone", factories=_MODEL, inputs="covariates", **_ABLATION
+    ),
+    WITHOUT_DOMINANT: Method(
+        title="Without the leading column", factories=_MODEL, inputs="all but dominant", **_ABLATION
     ),
     "f1": Method(
         title="F¹-transform",
@@ -180,6 +196,7 @@ METHODS = {
     ),
 }
 PREDICTORS = {name: method for name, method in METHODS.items() if method.role == "predictor"}
+ABLATIONS = [name for name, method in METHODS.items() if method.role == "ablation"]
 PUBLISHED_SELECTOR = "ffs_paper"
 
 

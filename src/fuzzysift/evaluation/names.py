@@ -5,3 +5,5 @@ SITES = "sites"  # Each site left out in turn.
 PUBLISHED = "published"
 PRINTED = "printed"
 MODEL = "f1_boost"
+# The same model on a part of the columns.
+COVARIATES, WITHOUT_DOMINANT = "covariates", "without_dominant"

@@ -8,11 +8,12 @@ import pandas as pd
 from fuzzysift.core.columns import as_matrix
 from fuzzysift.core.design import assign_folds, duplicate_sets
 from fuzzysift.core.errors import Refusal
-from fuzzysift.evaluation.names import LEAK_FREE
+from fuzzysift.evaluation.names import LEAK_FREE, SITES
 
 # Test sets this large already give narrow intervals, and more fits would only cost time.
 ROWS_FOR_ONE_REPEAT = 20_000
 ROWS_FOR_ONE_FOLD = 200_000
+MOST_SITE_FITS = 30
 
 
 class Split(NamedTuple):
@@ -46,4 +47,18 @@ def leak_free_splits(
             splits.append(
                 Split(LEAK_FREE, len(splits), np.flatnonzero(~test), np.flatnonzero(test))
             )
+    return splits
+
+
+def site_splits(sites: np.ndarray, units: np.ndarray) -> list[Split]:
+    """Each site left out in turn, and with it all rows elsewhere that share a unit with its own.
+
+    Past `MOST_SITE_FITS` sites, several are left out at a time.
+    """
+    turns = sites % MOST_SITE_FITS
+    splits = []
+    for turn in np.unique(turns):
+        test = np.flatnonzero(turns == turn)
+        train = np.flatnonzero(~np.isin(units, units[test]))
+        splits.append(Split(SITES, int(turn), train, test))
     return splits

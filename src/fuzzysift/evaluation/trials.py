@@ -42,6 +42,8 @@ def run_trial(
     record = {"protocol": split.protocol, "split": split.number, "failure": "", "note": ""}
     start = time.process_time()
     try:
+        if len(np.unique(codes[split.train])) < 2:
+            raise Refusal("The rows that are left to learn from hold fewer than two classes.")
         # The paper's network stops at 100 epochs whether or not it has converged.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             fit_with_groups(model, X.iloc[split.train], codes[split.train], units[split.train])

@@ -12,7 +12,7 @@ from typing import Any
 
 from fuzzysift.core.errors import Refusal
 from fuzzysift.evaluation.methods import METHODS, PUBLISHED_SELECTOR
-from fuzzysift.evaluation.names import PUBLISHED
+from fuzzysift.evaluation.names import COVARIATES, MODEL, PUBLISHED, WITHOUT_DOMINANT
 from fuzzysift.runtime.digest import code_digest
 from fuzzysift.settings import Config, Study
 from fuzzysift.tables.options import TableOptions
@@ -37,9 +37,12 @@ class Entry:
     def protocols(self) -> dict[str, list[str]]:
         """The protocols under which each classifier runs."""
         published = [] if self.options else self.study.published.classifiers
+        ablations = (
+            [WITHOUT_DOMINANT, *[COVARIATES] * bool(self.options.adjust)] if self.options else []
+        )
         return {
             name: [p for p in METHODS[name].protocols if p != PUBLISHED or name in published]
-            for name in [*self.study.classifiers, *published]
+            for name in [*self.study.classifiers, *published, *ablations]
         }
 
     @property
@@ -117,5 +120,5 @@ def stage(function: str, method: str = "") -> str:
 
 
 def method_settings(study: Study, method: str) -> dict[str, Any]:
-    settings = getattr(study.methods, method, None)
+    settings = getattr(study.methods, MODEL if METHODS[method].role == "ablation" else method, None)
     return settings.model_dump(exclude_none=True) if settings else {}

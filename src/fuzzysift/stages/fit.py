@@ -5,8 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from fuzzysift.evaluation.dominance import dominant_column
 from fuzzysift.evaluation.methods import METHODS, build
-from fuzzysift.evaluation.names import LEAK_FREE
+from fuzzysift.evaluation.names import LEAK_FREE, MODEL
 from fuzzysift.evaluation.splits import Split, ambiguous_rows
 from fuzzysift.evaluation.trials import run_trial, warm_up
 from fuzzysift.stages import artifacts
@@ -19,19 +20,31 @@ Inputs = Callable[[Split], tuple[pd.DataFrame, float, dict[str, Any]]]
 
 
 def fit(job: Job) -> None:
-    data = Dataset(job)
-    if METHODS[job.params["method"]].inputs != "spectrum":
+    data, inputs = Dataset(job), METHODS[job.params["method"]].inputs
+    if inputs == "table":
         fit_splits(job, data, lambda split: (data.features_under(split.protocol), 0.0, {}))
-    elif spectrum := axis_columns(data.features.select_dtypes("number").columns):
-        fit_splits(job, data, lambda split: (data.features[spectrum], 0.0, {}))
+    elif columns := _columns(job, data, inputs):
+        left_out = list(data.features.columns.drop(columns))
+        fit_splits(job, data, lambda split: (data.features[columns], 0.0, {}), left_out=left_out)
     else:
         artifacts.write(pd.DataFrame(), job.output["predictions"], records=[])
 
 
-def fit_splits(job: Job, data: Dataset, inputs: Inputs) -> None:
-    method = job.params["method"]
+def _columns(job: Job, data: Dataset, inputs: str) -> list[str]:
+    """The part of the table that a method wants. With none, it does not apply."""
+    if inputs == "spectrum":
+        return axis_columns(data.features.select_dtypes("number").columns)
+    if inputs == "covariates":
+        return data.facts["covariates"]
+    dominant = artifacts.facts(job.input["model"]).get("dominant")
+    return [] if dominant is None else list(data.features.columns.drop(dominant))
+
+
+def fit_splits(job: Job, data: Dataset, inputs: Inputs, **facts: Any) -> None:
+    method, codes = job.params["method"], data.outcome.codes
+    watched = method == MODEL and data.facts["own"]  # For a column that carries most of it.
     records: list[dict[str, Any]] = []
-    predictions = []
+    predictions, importances = [], []
     for split in data.splits(*job.params["protocols"]):
         X, seconds, settings = inputs(split)
         seed = job.params["seed"] + split.number
@@ -41,12 +54,14 @@ def fit_splits(job: Job, data: Dataset, inputs: Inputs) -> None:
             ambiguous = ambiguous_rows(data.features.iloc[train], data.labels.iloc[train])
             split = split._replace(train=train[~ambiguous])
         if not records:
-            warm_up(model, X, data.outcome.codes, split)
-        record, predicted = run_trial(
-            model, X, data.outcome.codes, data.units(split.protocol), split
-        )
+            warm_up(model, X, codes, split)
+        record, predicted = run_trial(model, X, codes, data.units(split.protocol), split)
         if not record["failure"]:
             record["cpu_seconds"] += seconds
+            if watched and split.protocol == LEAK_FREE and split.number < data.folds:
+                importances.append(model.feature_importances_)
         records.append(record | {"method": method})
         predictions.append(predicted)
-    artifacts.write(pd.concat(predictions), job.output["predictions"], records=records)
+    if importances:
+        facts["dominant"] = dominant_column(list(data.features), importances)
+    artifacts.write(pd.concat(predictions), job.output["predictions"], records=records, **facts)

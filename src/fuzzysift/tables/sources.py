@@ -24,7 +24,7 @@ class SourceFile:
 
 
 @dataclass(frozen=True)
-class Dataset:
+class CatalogueEntry:
     """A catalogue entry. `rows` and `columns` are those of the cleaned features."""
 
     title: str
@@ -42,17 +42,17 @@ class Dataset:
         return all(file.installed for file in self.files)
 
 
-def _dataset(entry: dict[str, Any]) -> Dataset:
+def _dataset(entry: dict[str, Any]) -> CatalogueEntry:
     files = [SourceFile(**file | {"urls": tuple(file.get("urls", ()))}) for file in entry["files"]]
     entry.update(papers=tuple(entry["papers"]), files=tuple(files))
-    return Dataset(**entry)
+    return CatalogueEntry(**entry)
 
 
 _ENTRIES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 DATASETS = {name: _dataset(entry) for name, entry in _ENTRIES.items()}
 
 
-def lookup(name: str) -> Dataset:
+def lookup(name: str) -> CatalogueEntry:
     """The entry of that name, or a refusal that lists the names."""
     if name not in DATASETS:
         raise Refusal(f"There is no dataset {name!r}. Choose from {', '.join(DATASETS)}.")
