@@ -1,6 +1,6 @@
 """`snakemake paper` from no artifacts and no compiled kernel: on two cores in the checkout, which
 renews `reports/paper/`, and then on one core elsewhere. The two runs' CSV tables are compared cell
-by cell, without their columns of CPU time.
+by cell, without their CPU times.
 """
 
 import shutil

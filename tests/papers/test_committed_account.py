@@ -3,8 +3,8 @@ import re
 import pandas as pd
 from scenarios import ROOT
 
-from fuzzysift.papers.claims import LEAKY, NOT_REPRODUCED, REPRODUCED
 from fuzzysift.papers.printed import printed_numbers
+from fuzzysift.papers.verdicts import VERDICTS
 from fuzzysift.tables.sources import DATASETS
 
 PAPER = ROOT / "reports/paper"
@@ -32,7 +32,7 @@ def test_every_dataset_and_printed_number_has_its_rerun():
 
 def test_the_readme_quotes_its_findings():
     verdicts = pd.read_csv(PAPER / "tables/claims.csv")["Verdict"]
-    assert set(verdicts) <= {REPRODUCED, LEAKY, NOT_REPRODUCED}
+    assert set(verdicts) <= set(VERDICTS)
     readme = " ".join((ROOT / "README.md").read_text().split())
     findings = (PAPER / "README.md").read_text().split("\n\n")[2].splitlines()
     assert len(findings) == 4 and all(finding in readme for finding in findings)

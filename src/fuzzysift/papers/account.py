@@ -3,10 +3,11 @@
 import pandas as pd
 
 from fuzzysift.evaluation.names import LEAK_FREE, MODEL, PRINTED, PUBLISHED
-from fuzzysift.papers.claims import LEAKY, NOT_REPRODUCED, REPRODUCED, RULE, all_claims
+from fuzzysift.papers.claims import NOT_JUDGED, all_claims
 from fuzzysift.papers.paper_one import leak_blocks, paper_one_blocks
 from fuzzysift.papers.paper_two import paper_two_blocks
 from fuzzysift.papers.printed import Rerun, side_by_side
+from fuzzysift.papers.verdicts import RULE, VERDICTS
 from fuzzysift.report import overview_figures as draw
 from fuzzysift.report.document import (
     Block,
@@ -18,7 +19,12 @@ from fuzzysift.report.document import (
     to_markdown_page,
 )
 from fuzzysift.report.export import to_csv
-from fuzzysift.report.overview import comparison_blocks, dataset_table, overview_findings
+from fuzzysift.report.overview import (
+    comparison_blocks,
+    dataset_table,
+    paper_findings,
+    ranking_finding,
+)
 from fuzzysift.report.pages import (
     all_metrics,
     dataset_sections,
@@ -45,16 +51,19 @@ KEPT_WITH_THE_PAPER = (
 def paper_files(rerun: Rerun) -> dict[str, str]:
     run, numbers = rerun.run, side_by_side(rerun)
     claims = all_claims(run, numbers)
-    ranking, _, *papers = overview_findings(run)
-    findings = [_tally(claims), *papers, f"{ranking} Its defaults were tuned partly on these data."]
+    ranking = f"{ranking_finding(run)} Its defaults were tuned partly on these data."
+    findings = [_tally(claims), *paper_findings(run), ranking]
     opening: list[Block] = [
         *opening_blocks(findings),
         Table(
             "claims",
-            "The claims. A gain is in points of accuracy, with its 95% interval.",
+            "The claims, in our words, and where each paper makes them. A gain is in points of "
+            "accuracy. Brackets hold 95% intervals.",
             claims.rename(columns=str.capitalize),
+            len(claims),
         ),
         Text(RULE),
+        Text(NOT_JUDGED),
         Text(PROTOCOLS),
         Figures([_main_figure(rerun, numbers)]),
     ]
@@ -75,9 +84,7 @@ def paper_files(rerun: Rerun) -> dict[str, str]:
 
 
 def _tally(claims: pd.DataFrame) -> str:
-    counts = (
-        claims["verdict"].value_counts().reindex([REPRODUCED, LEAKY, NOT_REPRODUCED], fill_value=0)
-    )
+    counts = claims["verdict"].value_counts().reindex(list(VERDICTS), fill_value=0)
     verdicts = ", ".join(f"{count} {str(verdict).lower()}" for verdict, count in counts.items())
     return f"Of {len(claims)} claims: {verdicts}."
 

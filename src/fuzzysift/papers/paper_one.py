@@ -66,7 +66,7 @@ def _choices(rerun: Rerun) -> list[str]:
         f"The threshold θ is not given. It is {paper.theta} here, and is compared with "
         f"training accuracy. The search stops at {MOST_NODES} fuzzy sets a side, or earlier "
         "where the grid grows too large. The basic functions are triangular.",
-        "The elbow was chosen by eye. The printed component counts are used for Adult and the "
+        "No rule is given for the elbow. The printed component counts are used for Adult and the "
         "wines. Elsewhere it is the point farthest below the scree plot's chord. Balance Scale's "
         "scree plot is flat, so all four components are kept.",
         "Ambiguous data points are taken to be rows without a label, or with equal features and "
@@ -80,7 +80,8 @@ def _choices(rerun: Rerun) -> list[str]:
         "ANN take categories one-hot, and the others as integers.",
         "MFC's weights could not be found in a public text, so it is a reconstruction. It gets "
         "the same principal components as the F¹-transform, since its cost doubles with each "
-        "feature.",
+        "feature. The paper gave it the original features (Section 4.1.1).",
+        "Table 8's “Diabetes” is not in Table 2. It is taken to be the Pima data.",
     ]
 
 

@@ -20,13 +20,16 @@ CHOICES = [
     "importance beats the median best shadow.",
     "C5.0 is this project's own tree, which follows C5.0's default rules. M is Sonar's positive "
     "class.",
-    "Published: selection sees all rows, FOS drops rows before leave-one-out scores them, and the "
-    "best EPS is the one with the best score, among subsets that keep half of the rows.",
+    "Section 3 names leave-one-out, but not whether selection is repeated inside it. Tables 2-4 "
+    "give one subset for each EPS, so as published, selection sees all rows and FOS drops rows "
+    "before leave-one-out scores them. The best EPS is the one with the best score, among subsets "
+    "that keep half of the rows.",
     "Leak-free: cuts, Boruta and EPS are refitted on each fold's training rows, and FOS drops "
     "training rows only. A fold trains on four fifths of the rows, which itself costs a little "
     "accuracy, and it counts objects among those. Pima's impossible zeros are read as missing.",
     "Table 4's subsets are taken at the EPS at which Tables 2 and 3 print their sizes. Table 2's "
-    "row for the original set repeats the row above it; Tables 3-5 print 0.73.",
+    "row for the original set repeats the row above it, and the text quotes that 0.64. Tables 3-5 "
+    "print 0.73, from which the printed gains are counted here.",
     "The paper's 349 SPECTF rows contain duplicates. The corrected 267 rows are given too.",
     "The filters see each feature in four bins of equal frequency.",
     "The paper's text does not say which of Figures 8-15 shows which dataset. They are drawn "
