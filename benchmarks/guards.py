@@ -1,8 +1,8 @@
 """How often the guards that rest on evidence stop a table, with and without the fault.
 
-Each line is 500 new tables with two classes. The tested column has a name that says nothing, so
-only the data can show what it is. Tables have 200 rows and 8 features unless the line says
-otherwise. Likeness is the share of each feature's variance that rows with one value have in
+Each line is 500 new tables with two classes. Unless the line says otherwise, a table has 200 rows
+and 8 features, and the tested column's name says nothing, so that only the data can show what it
+is. Likeness is the share of each feature's variance that rows with one value have in
 common. The plain test is the one a statistician would try first, at the same level of 0.1%: for an
 ID, an analysis of variance of each feature by the column, with Bonferroni's correction; for
 follow-up time, Mann and Whitney's test between the classes; for a leak, any threshold that

@@ -22,6 +22,7 @@ FALSE_ALARM = 0.001
 # Without a telling name, the times of events must be this much earlier: the chance that an event's
 # is the shorter of two, and the ratio of the medians.
 EARLIER, EARLY_MEDIAN = 0.85, 0.3
+LONGEST = 3.5  # Times the others' median. A study's end caps follow-up, and nothing caps a count.
 MOST_UNNAMED = 100  # A table with more columns of numbers holds counts that look like that.
 
 
@@ -53,8 +54,9 @@ def find_follow_up(
         elif timed:
             suspect = from_zero and z > bar
         else:
-            early = np.median(times[ended]) < EARLY_MEDIAN * np.median(times[~ended])
-            suspect = z > bar and earlier >= EARLIER and early and is_whole(times)
+            usual = np.median(times[~ended])
+            early = earlier >= EARLIER and np.median(times[ended]) < EARLY_MEDIAN * usual
+            suspect = z > bar and early and times.max() <= LONGEST * usual and is_whole(times)
         if suspect:
             found.append(name)
     return found

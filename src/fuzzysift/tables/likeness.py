@@ -70,7 +70,8 @@ class Profiles:
         within = self._distances(pairs[0], pairs[1])[:, columns]
         between = self._distances(pairs, rows[strangers]).reshape(-1, len(later), len(columns))
         crowded = len(rows) > CROWD * np.count_nonzero(sizes)
-        return _compare(within, between[..., columns], ALIKE_IN_A_CROWD if crowded else ALIKE)
+        bar = ALIKE_IN_A_CROWD if crowded else ALIKE
+        return _compare(within, between[..., columns], bar, ordered)
 
     def _one_row_a_unit(self, codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """Rows by code, in random order within it. Rows that stay together anyway count once."""
@@ -104,7 +105,7 @@ def _neighbours(codes: np.ndarray, present: np.ndarray, rng: np.random.Generator
     return present[np.where(place == len(present), len(present) - 2, place)]
 
 
-def _compare(within: np.ndarray, between: np.ndarray, bar: float) -> Likeness:
+def _compare(within: np.ndarray, between: np.ndarray, bar: float, ordered: bool) -> Likeness:
     """`within` is pairs × columns, `between` strangers × pairs × columns. The class comes first."""
     gains = between.mean(axis=(0, 1)) - within.mean(axis=0)
     # A visit number differs within a patient by design, and must not cancel the other columns.
@@ -114,13 +115,17 @@ def _compare(within: np.ndarray, between: np.ndarray, bar: float) -> Likeness:
     counted[np.argmax(gains)] = False
     p_values = [1.0]
     if overall >= bar and counted.any():
-        p_values.append(_p_value(within[:, counted].mean(1), between[..., counted].mean(2)))
+        p_values.append(
+            _p_value(within[:, counted].mean(1), between[..., counted].mean(2), ordered)
+        )
     if gains[0] >= SAME_CLASS:
-        p_values.append(_p_value(within[:, 0], between[..., 0]))
+        p_values.append(_p_value(within[:, 0], between[..., 0], ordered))
     return Likeness(overall, min(p_values))
 
 
-def _p_value(within: np.ndarray, between: np.ndarray) -> float:
+def _p_value(within: np.ndarray, between: np.ndarray, ordered: bool) -> float:
     """One-sided, with the spread that strangers show, since equal rows have none of their own."""
-    error = max(between.std(), within.std()) * np.sqrt(1 / within.size + 1 / between.size)
+    # Neighbouring values may have one row each, so a pair's strangers count as one comparison.
+    strangers = within.size if ordered else between.size
+    error = max(between.std(), within.std()) * np.sqrt(1 / within.size + 1 / strangers)
     return NormalDist().cdf((within.mean() - between.mean()) / error) if error else 1.0
