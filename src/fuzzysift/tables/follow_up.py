@@ -23,6 +23,7 @@ FALSE_ALARM = 0.001
 # is the shorter of two, and the ratio of the medians.
 EARLIER, EARLY_MEDIAN = 0.85, 0.3
 LONGEST = 3.5  # Times the others' median. A study's end caps follow-up, and nothing caps a count.
+MOST_ROWS = 50_000
 MOST_UNNAMED = 100  # A table with more columns of numbers holds counts that look like that.
 
 
@@ -30,9 +31,10 @@ def find_follow_up(
     features: pd.DataFrame, target: str, labels: pd.Categorical, positive: str | None
 ) -> list[str]:
     """The columns that seem to hold the time until the event, or until follow-up ended."""
-    numeric = features.select_dtypes("number")
+    step = -(-len(features) // MOST_ROWS)
+    numeric = features.iloc[::step].select_dtypes("number")
     event_target = bool(_EVENT.search(" ".join(words(target))))
-    events = _events(target, labels, positive)
+    events = _events(target, labels, positive)[::step]
     found = []
     for name in numeric:
         spelt = " ".join(words(name))
