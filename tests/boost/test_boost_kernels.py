@@ -171,6 +171,7 @@ def test_the_ridge_path_reaches_the_logistic_regression():
         to_blocks(columns),
         Loss(read_outcome(labels, "classes")),
         weights,
+        None,
         np.arange(4000) % 5,
         5,
         prior,
@@ -206,5 +207,5 @@ def test_blend_recovers_the_weights_behind_the_outcome():
     parts = 2 * normal(rng, 3, 1, 20_000)
     labels = rng.logistic(size=20_000) < 0.7 * parts[0, 0] + 0.4 * parts[1, 0] - 0.2 * parts[2, 0]
     loss, ones = Loss(read_outcome(labels, "classes")), np.ones(20_000, np.float32)
-    problem = Problem(None, loss, ones, None, 5, np.zeros(1, np.float32))
+    problem = Problem(None, loss, ones, None, None, 5, np.zeros(1, np.float32))
     np.testing.assert_allclose(blend(problem, parts), [0.7, 0.4, 0.0], atol=0.04)

@@ -32,6 +32,19 @@ BROAD_TERMS, BROAD_DEPTH = 64, 4
 # How freely a level's step, a line beside a curve, and a curve's piece move, against a line's 1.
 LEVEL_SCALE, LINE_SCALE, PIECE_SCALE = 1.4, 0.7, 2.5
 
+# A table is wide from this many numeric columns, unless it has this many independent rows for each.
+WIDE_COLUMNS, ROWS_PER_COLUMN = 50, 5
+# The exact fits take the cube of the table's smaller side, and the square of a typical unit's rows.
+MOST_SIDE, LARGEST_UNIT = 3000, 200
+# From a flat fit to one that interpolates, for features with a total variance of 1.
+EXACT_PENALTIES = tuple(10 ** (1 - step / 2) for step in range(17))
+# The quantiles through which a normal score is drawn.
+SCORE_NODES = (0.01, 0.1, 0.35, 0.65, 0.9, 0.99)
+# Neighbouring columns this alike are points of one curve, whose derivatives lose its baseline.
+SPECTRUM_CORRELATION = 0.9
+# The smoothing in points, and the order. A second derivative needs more smoothing than a first.
+DERIVATIVES = {"first derivative": (2.0, 1), "second derivative": (5.0, 2)}
+
 # Boosting progresses if the held-out loss falls by a share of PROGRESS / √rows, about its noise.
 PROGRESS, LEAST_PROGRESS = 0.05, 5e-4
 # Stages without progress after which boosting stops.

@@ -97,8 +97,9 @@ class BoostEstimator(TableEstimator):
         n_scores = len(meta["classes"]) if len(meta["classes"]) > 2 else 1
         model._keep(state.from_arrays(arrays, model.levels_, n_scores))
         if "n_rounds" in meta:  # The first release did not save them.
-            require(isinstance(meta.get("part_weights"), dict), "the parts' weights")
-            model._describe_parts(meta["part_weights"], meta["n_rounds"])
+            weights: Any = meta.get("part_weights")
+            require(isinstance(weights, dict) and set(PARTS) <= set(weights), "the parts' weights")
+            model._describe_parts(weights, meta["n_rounds"])
         return model
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -133,7 +134,8 @@ class BoostEstimator(TableEstimator):
         self._regrouped: list[Effects] = []
 
     def _describe_parts(self, weights: Mapping[str, float], n_rounds: int) -> None:
-        self.part_weights_, self.n_rounds_ = pd.Series(weights).reindex(PARTS), n_rounds
+        extra = sorted(set(weights) - set(PARTS))
+        self.part_weights_, self.n_rounds_ = pd.Series(weights)[[*PARTS, *extra]], n_rounds
 
     def _scores(self, X: Any) -> np.ndarray:
         matrix = self._read_columns(X)

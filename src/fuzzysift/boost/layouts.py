@@ -27,10 +27,12 @@ class Layout(NamedTuple):
 
 
 class Outline(NamedTuple):
-    """Each input's sorted sample, and its range and spread without outliers."""
+    """Each input's sorted sample, and its extremes, and its range and spread without outliers."""
 
     ordered: np.ndarray
     n_levels: np.ndarray  # 0 for a numeric input.
+    least: np.ndarray
+    most: np.ndarray
     low: np.ndarray
     high: np.ndarray
     spread: np.ndarray
@@ -45,7 +47,7 @@ class Outline(NamedTuple):
         # Standardising would magnify a rare flag.
         spread = np.where(two_valued, (high - low) / 2, inside.std(axis=1))
         n_levels = np.where(encoding.kinds == LEVEL, encoding.fill + 1, 0).astype(int)
-        return cls(ordered, n_levels, low, high, spread)
+        return cls(ordered, n_levels, least, most, low, high, spread)
 
     @property
     def numeric(self) -> np.ndarray:

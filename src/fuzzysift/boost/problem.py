@@ -18,6 +18,7 @@ class Problem(NamedTuple):
     inputs: np.ndarray  # In blocks.
     loss: Loss
     weights: np.ndarray  # float32. They add up to the table's number of rows.
+    units: np.ndarray  # Rows that are held out together.
     folds: np.ndarray
     n_folds: int
     baseline: np.ndarray  # float32: the best constant scores.
@@ -41,7 +42,11 @@ class Problem(NamedTuple):
         weights = (weights * totals[0][kept] / (totals[1][kept] + 1e-30)).astype(np.float32)
         inputs = to_blocks(self.inputs[rows // BLOCK, :, rows % BLOCK].T)
         return rows, self._replace(
-            inputs=inputs, loss=self.loss.take(rows), weights=weights, folds=self.folds[rows]
+            inputs=inputs,
+            loss=self.loss.take(rows),
+            weights=weights,
+            units=self.units[rows],
+            folds=self.folds[rows],
         )
 
     def misfit(self, scores: np.ndarray) -> float:
@@ -64,8 +69,8 @@ def out_of_reach(loss: float, last_fall: float, rival: float) -> bool:
 
 def arrange_rows(
     matrix: np.ndarray, outcome: Outcome, weights: np.ndarray, groups: Any, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Choose and shuffle the rows to train on. Return them, their weights and their folds.
+) -> tuple[np.ndarray, ...]:
+    """Choose and shuffle the rows to train on. Return them, their weights, units and folds.
 
     Copies of a row become one row with their summed weight, and stay in one fold. That would
     leave nothing to validate on where rows repeat by chance, so there they stay apart.
@@ -93,4 +98,5 @@ def arrange_rows(
         )
     folds = assign_folds(outcome.take(kept).strata, units, FOLDS, rng)
     order = rng.permutation(len(kept))
-    return rows[kept][order], (weights[order] / weights.mean()).astype(np.float32), folds[order]
+    weights = (weights[order] / weights.mean()).astype(np.float32)
+    return rows[kept][order], weights, units[order], folds[order]

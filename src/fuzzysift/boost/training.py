@@ -10,6 +10,8 @@ from threadpoolctl import ThreadpoolController
 from fuzzysift.boost.bins import BinnedInputs
 from fuzzysift.boost.boosted import BoostSettings, Runs, fit_boosted
 from fuzzysift.boost.constants import (
+    BROAD_DEPTH,
+    BROAD_TERMS,
     EVEN_WEIGHTS,
     PATIENCE,
     REFERENCE_ROWS,
@@ -26,6 +28,7 @@ from fuzzysift.boost.ridge import fit_ridge
 from fuzzysift.boost.rules import measure_rules
 from fuzzysift.boost.screening import screen_interactions
 from fuzzysift.boost.terms import BLOCK, Terms, from_blocks
+from fuzzysift.boost.wide import fit_exactly, wide_views
 from fuzzysift.core.columns import Levels
 
 PARTS = ("lines", "curves", "boosted", "broad interactions")
@@ -51,13 +54,17 @@ class Training:
         groups: Any,
         settings: BoostSettings,
     ) -> None:
-        rows, weights, folds = arrange_rows(matrix, loss.outcome, weights, groups, settings.rng)
+        rows, weights, units, folds = arrange_rows(
+            matrix, loss.outcome, weights, groups, settings.rng
+        )
         matrix, loss = matrix[rows], loss.take(rows)
         self.columns = np.sort(np.ascontiguousarray(matrix[:SORTED_ROWS].T), axis=1)
         self.encoding = Encoding.learn(matrix, self.columns, levels)
         inputs, baseline = encode(matrix, self.encoding), loss.outcome.baseline(weights)
         n_folds = int(folds.max()) + 1
-        self.problem = Problem(inputs, loss, weights, folds, n_folds, baseline.astype(np.float32))
+        self.problem = Problem(
+            inputs, loss, weights, units, folds, n_folds, baseline.astype(np.float32)
+        )
         self.parts: dict[str, Part] = {}
         # BLAS may sum in another order on more threads.
         with _thread_pools().limit(limits=1, user_api="blas"):
@@ -78,14 +85,20 @@ class Training:
         def rival() -> float:
             return min(sample.misfit(part.held_out) for part in parts.values())
 
-        for name, layout in ("lines", lines(outline)), ("curves", curves(outline, len(rows))):
-            if layout:
-                additive = parts[name] = fit_ridge(sample, layout, PATIENCE[name])
+        views = wide_views(sample, outline, self.encoding.unit)
+        parts |= {name: fit_exactly(sample, view) for name, view in views.items()}
+        if not views:
+            parts["lines"] = fit_ridge(sample, lines(outline), PATIENCE["lines"])
+        # Among more columns than the broad terms have axes, these two parts only dilute the others.
+        flexible = not views or len(outline.numeric) <= BROAD_TERMS * BROAD_DEPTH
+        if flexible and (layout := curves(outline, len(rows))):
+            parts["curves"] = fit_ridge(sample, layout, PATIENCE["curves"])
+        additive = parts.get("curves", parts["lines"])
         seeds = screen_interactions(sample, bins.codes[:, rows], additive.held_out)
         boosted, self.opening = fit_boosted(Runs(problem, bins, seeds, settings), rival())
         parts["boosted"] = boosted._replace(held_out=boosted.held_out[:, rows])
         self.n_rounds = len(boosted.terms.depths) // problem.n_folds
-        if layout := broad_interactions(outline, settings.rng):
+        if flexible and (layout := broad_interactions(outline, settings.rng)):
             name = "broad interactions"
             parts[name] = fit_ridge(sample, layout, PATIENCE[name], rival())
         self.sample = sample
