@@ -1,0 +1,116 @@
+"""A few coarse conditions on every column. They tell signal from noise, and screen wide tables."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from fuzzysift.core.outcome import Outcome
+from fuzzysift.rules.candidates import SearchTable
+
+# The start and end of each probing ramp, as shares of a column's nodes, and its prior weight.
+RAMPS = ((0, 1, 0.5), (0, 0.2, 0.15), (0.2, 0.5, 0.1), (0.5, 0.8, 0.1), (0.8, 1, 0.15))
+NOISE_LEVEL = 0.05  # The share of tables of pure noise that get a first rule.
+FEWEST_DRAWS, MOST_DRAWS, DRAWN_VALUES = 39, 199, 2**21
+SIGNAL_SHRINKAGE = 0.85  # The share of a true probe's squared statistic that is signal.
+
+
+class Probes:
+    """`units` are codes of the rows that depend on each other."""
+
+    def __init__(self, table: SearchTable, weights: np.ndarray, units: np.ndarray) -> None:
+        self.weights, self.units, self.n_columns = weights, units, table.matrix.shape[1]
+        degrees, columns, priors = zip(*_probes(table), strict=True)
+        self.columns, self.priors = np.concatenate(columns), np.concatenate(priors)
+        self.degrees = np.hstack(degrees)  # Rows × probes, centred.
+        self.degrees -= (weights / weights.sum()).astype(np.float32) @ self.degrees
+        self.members = csr_array((np.ones(len(units), np.float32), (units, range(len(units)))))
+        self.sizes = np.bincount(units)
+        self.clustering = np.ones(self.n_columns)
+        if self.sizes.max() > 1:
+            weighted = self.members.multiply(weights).astype(np.float32) @ self.degrees
+            ratios = np.einsum("up,up->p", weighted, weighted) / self._squares(weights**2)
+            np.maximum.at(self.clustering, self.columns, ratios)
+
+    def inflation(self, residuals: np.ndarray) -> np.ndarray:
+        """By column, how much dependent rows raise a score's variance: Moulton's factor."""
+        return 1 + self._correlation(residuals) * (self.clustering - 1)
+
+    def promise(self, residuals: np.ndarray, curvatures: np.ndarray, held: np.ndarray) -> np.ndarray:
+        """By column, its best probe's score statistic, given the orthonormal series in `held`."""
+        curvature = curvatures.mean(axis=0)
+        sums = np.vstack([residuals, held * curvature]).astype(np.float32) @ self.degrees
+        squares = self._squares(curvature)
+        left = np.maximum(squares - (sums[len(residuals) :] ** 2).sum(axis=0), 0) + 1e-3 * squares
+        best = np.zeros(self.n_columns)
+        np.maximum.at(best, self.columns, (sums[: len(residuals)] ** 2).sum(axis=0) / (left + 0.1))
+        return best
+
+    def show_signal(self, outcome: Outcome, rng: np.random.Generator) -> bool:
+        """A permutation test of whether the outcome depends on any column at all.
+
+        Its statistic is the log likelihood ratio of a world in which each probe has a small
+        chance of being true, so one strong column and many weak ones are both found.
+        """
+        # Weights that follow the outcome, as those of classes do, would not follow a shuffle.
+        strata = outcome.strata
+        weights = self.weights * np.bincount(strata)[strata] / np.bincount(strata, self.weights)[strata]
+        baseline = np.repeat(outcome.baseline(weights)[:, None], len(outcome), axis=1)
+        residuals = _standardised(outcome.derivatives(baseline, weights)[0] / weights)
+        spreads = np.sqrt(self._squares(weights**2) * self.inflation(residuals)[self.columns])
+        chances = self.priors * min(0.3, 2 / self.n_columns) / len(residuals)
+        odds = np.log(chances * np.sqrt(1 - SIGNAL_SHRINKAGE)).astype(np.float32)
+
+        def evidence(draws: np.ndarray) -> np.ndarray:
+            draws = (draws - (draws @ weights)[..., None] / weights.sum()) * weights
+            scores = draws.reshape(-1, len(weights)).astype(np.float32) @ self.degrees
+            scores /= spreads.astype(np.float32)
+            terms = np.logaddexp(0, odds + SIGNAL_SHRINKAGE / 2 * scores**2).sum(axis=1)
+            return terms.reshape(len(residuals), -1).sum(axis=0)
+
+        count = np.clip(DRAWN_VALUES // residuals.size, FEWEST_DRAWS, MOST_DRAWS) // 20 * 20 + 19
+        by_chance = evidence(self._shuffled(residuals, count, rng))
+        as_strong = np.count_nonzero(by_chance >= evidence(residuals[:, None]) * (1 - 1e-4))
+        return bool(as_strong + 1 <= NOISE_LEVEL * (count + 1))
+
+    def _shuffled(self, residuals: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Score columns × draws × rows. What the rows of a unit share is shuffled among units."""
+
+        def shuffle(values: np.ndarray) -> np.ndarray:
+            return values[:, [rng.permutation(values.shape[1]) for _ in range(count)]]
+
+        if not (shared := self._correlation(residuals)):
+            return shuffle(residuals)
+        means = _standardised(residuals @ self.members.T / self.sizes)
+        mixed = np.sqrt(shared) * shuffle(means)[:, :, self.units]
+        return _standardised(mixed + np.sqrt(1 - shared) * shuffle(residuals))
+
+    def _correlation(self, residuals: np.ndarray) -> float:
+        """Between two residuals of one unit."""
+        repeats = len(self.units) - len(self.sizes)
+        if not repeats or not residuals.var(axis=1).any():
+            return 0.0
+        within = residuals - (self.members @ residuals.T).T[:, self.units] / self.sizes[self.units]
+        return max(0.0, 1 - (within**2).sum() / repeats / residuals.var(axis=1, ddof=1).sum())
+
+    def _squares(self, weights: np.ndarray) -> np.ndarray:
+        return np.einsum("r,rp,rp->p", weights.astype(np.float32), *[self.degrees] * 2) + 1e-6
+
+
+def _standardised(values: np.ndarray) -> np.ndarray:
+    centred = values - values.mean(axis=-1, keepdims=True)
+    return centred / (centred.std(axis=-1, keepdims=True) + 1e-100)
+
+
+def _probes(table: SearchTable) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Blocks of probes: their degrees as rows × probes, their columns and their prior weights."""
+    numeric, gapped = np.flatnonzero(table.numeric), np.flatnonzero(table.gapped)
+    values, last = table.filled(numeric), table.nodes.counts[numeric] - 1
+    blocks = [(np.isnan(table.matrix[:, gapped]), gapped, np.full(len(gapped), 0.5))]
+    for start, full, prior in RAMPS:
+        low = table.nodes.values[numeric, np.floor(start * last).astype(int)]
+        high = table.nodes.values[numeric, np.ceil(full * last).astype(int)]
+        degrees = ((values.clip(low, high) - low) / (high - low)).astype(np.float32)
+        blocks.append((degrees, numeric, np.full(len(numeric), prior)))
+    for column, codes in table.categories.items():
+        inside, each = table.matrix[:, [column]] == codes, np.ones(len(codes))
+        blocks.append((inside, np.full(len(codes), column), each / each.sum()))
+    return blocks
