@@ -2,24 +2,22 @@
 
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
-from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fuzzysift.boost.estimator import BoostEstimator
 from fuzzysift.boost.loss import Loss
 from fuzzysift.boost.rules import strongest_rules
+from fuzzysift.core.classes import ScoresToClasses
 from fuzzysift.core.columns import column_names
 from fuzzysift.core.errors import Refusal
-from fuzzysift.core.outcome import log_probabilities
 from fuzzysift.core.weights import row_weights
 
 MOST_CLASSES = 1_000
 MOST_SCORES = 2**27  # Rows × classes. The fit holds about 100 bytes for each.
 
 
-class F1BoostClassifier(ClassifierMixin, BoostEstimator):
+class F1BoostClassifier(ScoresToClasses, BoostEstimator):
     """A sum of fuzzy transforms on one to six features each, with calibrated probabilities.
 
     It is a weighted blend of parts. Lines, curves and broad interactions are ridge fits on fuzzy
@@ -88,18 +86,6 @@ class F1BoostClassifier(ClassifierMixin, BoostEstimator):
         weights = row_weights(outcome, sample_weight, self.class_weight)
         self._keep(self._train(matrix, Loss(outcome), weights, groups)[0])
         return self
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        """The log odds of the second of two classes, or else a score for each class."""
-        scores = self._scores(X)
-        return scores[0] if len(scores) == 1 else scores.T
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        return np.exp(log_probabilities(self._scores(X))).T
-
-    def predict(self, X: Any) -> np.ndarray:
-        scores = self._scores(X)
-        return self.classes_[(scores[0] > 0).astype(int) if len(scores) == 1 else scores.argmax(0)]
 
     def rules(self, n: int = 10) -> pd.DataFrame:
         """Up to `n` fuzzy rules. Strength is how far the favoured class's score rises inside."""

@@ -1,11 +1,9 @@
 """Fitting the parts of the model and blending them by their held-out scores."""
 
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
-from threadpoolctl import ThreadpoolController
 
 from fuzzysift.boost.bins import BinnedInputs
 from fuzzysift.boost.boosted import BoostSettings, Runs, fit_boosted
@@ -30,6 +28,7 @@ from fuzzysift.boost.screening import screen_interactions
 from fuzzysift.boost.terms import BLOCK, Terms, from_blocks
 from fuzzysift.boost.wide import fit_exactly, wide_views
 from fuzzysift.core.columns import Levels
+from fuzzysift.core.compiled import one_blas_thread
 
 PARTS = ("lines", "curves", "boosted", "broad interactions")
 
@@ -67,7 +66,7 @@ class Training:
         )
         self.parts: dict[str, Part] = {}
         # BLAS may sum in another order on more threads.
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with one_blas_thread():
             self._fit_parts(settings)
             held_out = np.array([part.held_out for part in self.parts.values()])
             self.shares = blend(self.sample, held_out)
@@ -119,14 +118,9 @@ class Training:
         kept = min(sampled, REFERENCE_ROWS)
         evenly = ((np.arange(kept) + 0.5) * sampled / kept).astype(int)
         quantiles = np.ascontiguousarray(self.columns[:, evenly].T)
-        with _thread_pools().limit(limits=1, user_api="blas"):
+        with one_blas_thread():
             rules = measure_rules(self.sample, self.opening, self.held_out)
         return AdditiveModel(self.encoding, terms, intercept, quantiles, rules)
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
 
 
 def blend(problem: Problem, held_out: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import hashlib
 import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,6 +14,7 @@ from joblib import effective_n_jobs
 from llvmlite.binding import get_host_cpu_name
 from numba.extending import is_jitted
 from platformdirs import user_cache_path
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -70,3 +71,13 @@ def thread_map(
         return [function(item) for item in items]
     with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, items))
+
+
+def one_blas_thread() -> AbstractContextManager:
+    """On more threads, BLAS may sum in another order, and is slower on small matrices."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()

@@ -19,7 +19,7 @@ from fuzzysift.rules.nodes import PLACES, Nodes
 LEAST_ROWS = 5  # On each side of a condition.
 MOST_CATEGORIES, MOST_LISTED = 64, 6  # The commonest that are considered; those in one condition.
 # Costs are log prior odds against a condition. A ramp over a column's whole range costs nothing.
-END_COST, NARROWNESS_COST, SET_COST = 0.5, 0.7, 0.6
+END_COST, NARROWNESS_COST, SET_COST = 0.7, 1.4, 0.6
 STARTS, FULLS = np.triu_indices(len(PLACES), 1)
 
 
@@ -109,7 +109,9 @@ class Ramps(Family):
         nodes, counts = table.nodes.values[columns], table.nodes.counts[columns]
         self.basis = np.zeros((*nodes.shape, len(table.matrix)))
         for place, values in enumerate(np.ascontiguousarray(table.filled(columns).T)):
-            self.basis[place, : counts[place]] = memberships(nodes[place, : counts[place]], values).T
+            self.basis[place, : counts[place]] = memberships(
+                nodes[place, : counts[place]], values
+            ).T
         self.overlaps = self.basis[:, :-1] * self.basis[:, 1:]
         low, high = nodes[:, STARTS, None], nodes[:, FULLS, None]
         self.shapes = (nodes[:, None].clip(low, high) - low) / np.where(high > low, high - low, 1)

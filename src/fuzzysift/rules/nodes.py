@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fuzzysift.boost.bins import find_edges
+from fuzzysift.core.filling import find_fill_values
 
 BINS = 40
 # Where nodes lie among a column's bins. The outer ones leave out its most extreme values.
@@ -23,6 +24,9 @@ class Nodes(NamedTuple):
     @classmethod
     def learn(cls, matrix: np.ndarray) -> Self:
         ordered = np.sort(np.ascontiguousarray(matrix.T)).clip(-LARGEST, LARGEST)
+        for column, values in find_fill_values(ordered).items():
+            kept = np.where(np.isin(ordered[column], values), np.nan, ordered[column])
+            ordered[column] = np.sort(kept)
         present = np.count_nonzero(~np.isnan(ordered), axis=1)
         least, most = np.zeros((2, len(ordered), BINS))
         bins = np.ones(len(ordered), int)

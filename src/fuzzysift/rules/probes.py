@@ -1,16 +1,23 @@
 """A few coarse conditions on every column. They tell signal from noise, and screen wide tables."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import softmax
 
 from fuzzysift.core.outcome import Outcome
 from fuzzysift.rules.candidates import SearchTable
 
 # The start and end of each probing ramp, as shares of a column's nodes, and its prior weight.
 RAMPS = ((0, 1, 0.5), (0, 0.2, 0.15), (0.2, 0.5, 0.1), (0.5, 0.8, 0.1), (0.8, 1, 0.15))
-NOISE_LEVEL = 0.05  # The share of tables of pure noise that get a first rule.
 FEWEST_DRAWS, MOST_DRAWS, DRAWN_VALUES = 39, 199, 2**21
-SIGNAL_SHRINKAGE = 0.85  # The share of a true probe's squared statistic that is signal.
+SIGNAL_SHARE = 0.85  # The share of a true probe's squared statistic that is signal.
+
+
+class Screening(NamedTuple):
+    p_value: float  # Against an outcome that depends on no column.
+    relevant_share: float  # Of the columns.
 
 
 class Probes:
@@ -34,7 +41,9 @@ class Probes:
         """By column, how much dependent rows raise a score's variance: Moulton's factor."""
         return 1 + self._correlation(residuals) * (self.clustering - 1)
 
-    def promise(self, residuals: np.ndarray, curvatures: np.ndarray, held: np.ndarray) -> np.ndarray:
+    def promise(
+        self, residuals: np.ndarray, curvatures: np.ndarray, held: np.ndarray
+    ) -> np.ndarray:
         """By column, its best probe's score statistic, given the orthonormal series in `held`."""
         curvature = curvatures.mean(axis=0)
         sums = np.vstack([residuals, held * curvature]).astype(np.float32) @ self.degrees
@@ -44,32 +53,43 @@ class Probes:
         np.maximum.at(best, self.columns, (sums[: len(residuals)] ** 2).sum(axis=0) / (left + 0.1))
         return best
 
-    def show_signal(self, outcome: Outcome, rng: np.random.Generator) -> bool:
-        """A permutation test of whether the outcome depends on any column at all.
+    def screen(self, outcome: Outcome, rng: np.random.Generator) -> Screening:
+        """Test whether the outcome depends on any column at all, and estimate on how many.
 
-        Its statistic is the log likelihood ratio of a world in which each probe has a small
-        chance of being true, so one strong column and many weak ones are both found.
+        The test is by permutation. Its statistic is the log likelihood ratio of a world in which
+        each probe has a small chance of being true, so one strong column and many weak ones are
+        both found.
         """
         # Weights that follow the outcome, as those of classes do, would not follow a shuffle.
         strata = outcome.strata
-        weights = self.weights * np.bincount(strata)[strata] / np.bincount(strata, self.weights)[strata]
+        weights = self.weights / (np.bincount(strata, self.weights) / np.bincount(strata))[strata]
         baseline = np.repeat(outcome.baseline(weights)[:, None], len(outcome), axis=1)
         residuals = _standardised(outcome.derivatives(baseline, weights)[0] / weights)
-        spreads = np.sqrt(self._squares(weights**2) * self.inflation(residuals)[self.columns])
-        chances = self.priors * min(0.3, 2 / self.n_columns) / len(residuals)
-        odds = np.log(chances * np.sqrt(1 - SIGNAL_SHRINKAGE)).astype(np.float32)
+        variances = self._squares(weights**2) * self.inflation(residuals)[self.columns]
+        gains = (SIGNAL_SHARE / 2 / variances).astype(np.float32)
+        priors = np.log(self.priors / len(residuals) * np.sqrt(1 - SIGNAL_SHARE), dtype=np.float32)
 
-        def evidence(draws: np.ndarray) -> np.ndarray:
+        def log_factors(draws: np.ndarray) -> np.ndarray:
+            """Each probe's weighted Bayes factor, as score columns × draws × probes."""
             draws = (draws - (draws @ weights)[..., None] / weights.sum()) * weights
-            scores = draws.reshape(-1, len(weights)).astype(np.float32) @ self.degrees
-            scores /= spreads.astype(np.float32)
-            terms = np.logaddexp(0, odds + SIGNAL_SHRINKAGE / 2 * scores**2).sum(axis=1)
-            return terms.reshape(len(residuals), -1).sum(axis=0)
+            return priors + gains * (draws.astype(np.float32) @ self.degrees) ** 2
+
+        def statistic(factors: np.ndarray) -> np.ndarray:
+            chance = np.float32(min(0.3, 2 / self.n_columns))
+            return np.logaddexp(0, factors + np.log(chance)).sum(axis=(0, 2))
 
         count = np.clip(DRAWN_VALUES // residuals.size, FEWEST_DRAWS, MOST_DRAWS) // 20 * 20 + 19
-        by_chance = evidence(self._shuffled(residuals, count, rng))
-        as_strong = np.count_nonzero(by_chance >= evidence(residuals[:, None]) * (1 - 1e-4))
-        return bool(as_strong + 1 <= NOISE_LEVEL * (count + 1))
+        observed = log_factors(residuals[:, None])
+        by_chance = statistic(log_factors(self._shuffled(residuals, count, rng)))
+        as_strong = np.count_nonzero(by_chance >= statistic(observed) * (1 - 1e-4))
+        return Screening((as_strong + 1) / (count + 1), self._relevant_share(observed[:, 0]))
+
+    def _relevant_share(self, log_factors: np.ndarray) -> float:
+        """Its posterior mean, under a prior that is even in the log of the share."""
+        by_probe = np.exp(log_factors.clip(max=30)).sum(axis=0)
+        by_column = np.bincount(self.columns, by_probe)[np.unique(self.columns)]
+        shares = np.geomspace(0.5 / self.n_columns, 0.95, 40)
+        return float(softmax(np.log1p(np.outer(shares, by_column - 1)).sum(axis=1)) @ shares)
 
     def _shuffled(self, residuals: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
         """Score columns × draws × rows. What the rows of a unit share is shuffled among units."""

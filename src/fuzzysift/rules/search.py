@@ -21,10 +21,11 @@ MOST_CONDITIONS = 3
 SEARCHED_COLUMNS = 40  # Of a wider table, each step looks closely at this many.
 # The prior of a coefficient is Student's t, so that a strong rule is hardly shrunk.
 PRIOR_SCALE, PRIOR_DEGREES = 1.0, 3
-RULE_COST, AND_COST, COLUMN_COST = 0.0, 3.5, 1.0
+AND_COST = 4.0  # The log prior odds against each further condition in a rule.
+COLUMN_CREDIT = 0.7  # Leaving out a useful column harms predictions more than a useless one does.
 LEAST_GAIN = 0.2  # Of evidence, for a revision to be tried.
+SEARCH_OPTIMISM = 0.5  # χ² that a rule gains by chance, for each unit of its cost.
 ROUNDS = 2
-SPARE = 0
 
 
 def prior_ridge(coefficients: np.ndarray) -> np.ndarray:
@@ -60,18 +61,26 @@ class Proposal(NamedTuple):
     evidence: float
 
 
+class ChosenRule(NamedTuple):
+    rule: Rule
+    inflation: float  # Of its variance, by rows that depend on each other.
+    optimism: float  # How much of its χ² is owed to chance.
+
+
 class RuleSearch:
     """`weights` add up to the effective number of rows."""
 
     def __init__(
-        self, table: SearchTable, outcome: Outcome, weights: np.ndarray, probes: Probes
+        self, table: SearchTable, outcome: Outcome, probes: Probes, relevant_share: float
     ) -> None:
-        self.table, self.outcome, self.weights, self.probes = table, outcome, weights, probes
+        self.table, self.outcome, self.weights, self.probes = table, outcome, probes.weights, probes
+        # The fewer of the columns are relevant, the more a further one has to show.
+        self.column_cost = max(np.log(1 / relevant_share - 1) - COLUMN_CREDIT, 0.0)
         self.n_columns = table.matrix.shape[1]
         self.shape_costs: dict[Condition, float] = {}
         self.families: list[Family] = []
 
-    def run(self, most: int) -> RuleFit:
+    def run(self, most: int) -> list[ChosenRule]:
         """The table is known to hold a signal, so the first rule is taken on any evidence."""
         fit = self._fit([], np.zeros((self.outcome.n_scores, 0)), None)
         for _ in range(ROUNDS):
@@ -81,8 +90,23 @@ class RuleSearch:
                 break
             for rule in list(fit.rules):
                 fit = self._revise(fit, fit.rules.index(rule))
-            fit = self._prune(fit, most)
-        return self._prune(fit, most)
+            fit = self._prune(fit)
+        return self._ranked(fit)
+
+    def _ranked(self, fit: RuleFit) -> list[ChosenRule]:
+        """Last comes the rule that the others miss least, and so on, by Wald's statistic."""
+        gram, left = _gram(fit.design, fit.curvatures, fit.ridge), list(range(len(fit.design)))
+        pull, ranked = np.einsum("kij,kj->ki", gram, fit.coefficients), []
+        while len(left) > 1:
+            covariance = np.linalg.inv(gram[:, left][:, :, left])
+            slopes = np.einsum("kij,kj->ki", covariance, pull[:, left])
+            statistics = (slopes**2 / covariance.diagonal(0, 1, 2)).sum(axis=0)
+            rule = fit.rules[left.pop(1 + statistics[1:].argmin()) - 1]
+            inflation = _inflation(rule, fit.inflation)
+            searched = self.cost(rule, [fit.rules[place - 1] for place in left[1:]])
+            optimism = (max(len(gram) - 1, 1) + SEARCH_OPTIMISM * searched) * inflation
+            ranked.append(ChosenRule(rule, inflation, optimism))
+        return ranked[::-1]
 
     def cost(self, rule: Rule, others: list[Rule]) -> float:
         """A condition that another rule has is free, and so is a column that one uses."""
@@ -90,18 +114,15 @@ class RuleSearch:
         new = [one for one in rule if one not in known and one.opposite() not in known]
         columns = self._column_costs(others)
         each = sum(self.shape_costs[one] + columns[one.column] for one in new)
-        return RULE_COST + AND_COST * (len(rule) - 1) + each
+        return AND_COST * (len(rule) - 1) + each
 
     def _column_costs(self, others: list[Rule]) -> np.ndarray:
-        """The more of the columns have proved useful, the likelier it is that another will."""
-        used = list({condition.column for other in others for condition in other})
-        odds = max((self.n_columns - len(used)) / (len(used) + 1), 1)
-        costs = np.full(self.n_columns, COLUMN_COST * np.log(odds))
-        costs[used] = 0.0
+        costs = np.full(self.n_columns, self.column_cost)
+        costs[[condition.column for other in others for condition in other]] = 0.0
         return costs
 
     def _grow(self, fit: RuleFit, most: int) -> RuleFit:
-        while len(fit.rules) < most + SPARE:
+        while len(fit.rules) < most:
             rest = self._rest(fit)
             self._look_at_promising_columns(fit, rest)
             stems = [(), *(stem for rule in fit.rules for stem in _extensible(rule))]
@@ -125,10 +146,10 @@ class RuleSearch:
         dearer = self.cost(best.rule, rest.rules) - self.cost(rule, rest.rules)
         return trial if gain > dearer else fit
 
-    def _prune(self, fit: RuleFit, most: int) -> RuleFit:
+    def _prune(self, fit: RuleFit) -> RuleFit:
         while len(fit.rules) > 1:
             evidence = self._evidence(fit)
-            if evidence.min() > 0 and len(fit.rules) <= most:
+            if evidence.min() > 0:
                 break
             weakest = int(evidence.argmin())
             rules = fit.rules[:weakest] + fit.rules[weakest + 1 :]
@@ -188,7 +209,9 @@ class RuleSearch:
 
     def _evidence(self, fit: RuleFit) -> np.ndarray:
         """Of each rule, given the others."""
-        precisions = 1 / np.linalg.inv(_gram(fit.design, fit.curvatures, fit.ridge)).diagonal(0, 1, 2)
+        precisions = 1 / np.linalg.inv(_gram(fit.design, fit.curvatures, fit.ridge)).diagonal(
+            0, 1, 2
+        )
         precisions = precisions[:, 1:]
         inflations = np.array([_inflation(rule, fit.inflation) for rule in fit.rules])
         scores, variances = fit.coefficients[:, 1:] * precisions, precisions - fit.ridge
@@ -218,7 +241,9 @@ class RuleSearch:
         of_stems = [_inflation(stem, fit.inflation) for stem in stems]
         inflations = np.maximum.outer(fit.inflation[columns], of_stems)
         evidence = np.zeros((2, len(columns), len(stems)))
-        for residuals, curvatures, held in zip(rest.residuals, fit.curvatures, rest.held, strict=True):
+        for residuals, curvatures, held in zip(
+            rest.residuals, fit.curvatures, rest.held, strict=True
+        ):
             scores, variances = score_tests(families, degrees, residuals, curvatures, held)
             ridge, dispersion = rest.ridge * inflations, fit.dispersion * inflations
             evidence += _log_bayes_factor(scores, variances, ridge, dispersion)
