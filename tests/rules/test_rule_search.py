@@ -6,8 +6,8 @@ from sklearn.metrics import roc_auc_score
 from fuzzysift import FuzzyRuleClassifier, FuzzyRuleRegressor, FuzzyRuleSurvival
 from fuzzysift.core.columns import as_matrix, find_levels
 from fuzzysift.rules.candidates import SearchTable
+from fuzzysift.rules.evidence import score_tests
 from fuzzysift.rules.nodes import Nodes
-from fuzzysift.rules.search import score_tests
 
 
 def draw(rng, log_odds):

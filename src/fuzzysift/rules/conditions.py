@@ -25,7 +25,7 @@ class Ramp:
     def degrees(self, matrix: np.ndarray) -> np.ndarray:
         values = matrix[:, self.column]
         values = np.where(np.isnan(values), self.fill, values)
-        within = np.clip(values, *sorted((self.start, self.full)))
+        within = values.clip(min(self.start, self.full), max(self.start, self.full))
         return (within - self.start) / (self.full - self.start) + 0.0
 
     def opposite(self) -> Self:

@@ -30,7 +30,7 @@ class Nodes(NamedTuple):
         present = np.count_nonzero(~np.isnan(ordered), axis=1)
         least, most = np.zeros((2, len(ordered), BINS))
         bins = np.ones(len(ordered), int)
-        for column in np.flatnonzero(present):
+        for column in np.flatnonzero(present).tolist():
             values = ordered[column, : present[column]]
             bins[column] = find_edges(values, least[column], most[column])
         few = bins[:, None] <= len(PLACES)

@@ -12,8 +12,9 @@ from fuzzysift.core.regression import fit_linear
 from fuzzysift.rules.candidates import LEAST_ROWS, SearchTable
 from fuzzysift.rules.card import RuleCard
 from fuzzysift.rules.conditions import Rule, rule_degrees, written
+from fuzzysift.rules.evidence import prior_ridge
 from fuzzysift.rules.probes import Probes
-from fuzzysift.rules.search import ChosenRule, RuleSearch, prior_ridge
+from fuzzysift.rules.search import ChosenRule, RuleSearch
 
 NOISE_LEVEL = 0.05  # The share of tables of pure noise that get any rule.
 # Rules are chosen on a sample of a long table. Their points are fitted to all of it.

@@ -75,6 +75,7 @@ class Calculator:
         row = FIRST_INPUT + place
         self._text(row, 0, self.page.names[column], "words")
         self.sheet.write_blank(row, 1, None, self.styles["category" if known else "number"])
+        check: dict[str, object]
         if known:
             for line, text in enumerate([self.page.names[column], *known]):
                 self.lists.write_string(line, place, str(text))
