@@ -108,7 +108,7 @@ def test_pickled_and_misshapen_arrays_are_refused(path, array):
 
 
 def test_a_newer_format_is_refused(path):
-    newer = json.dumps({"format": "fuzzysift-model", "version": 2})
+    newer = json.dumps({"format": "fuzzysift-model", "version": 3})
     rewrite(path, lambda name, content: newer if name == "model.json" else content)
     with pytest.raises(Refusal, match=r"newer.*Upgrade"):
         load_model(path)

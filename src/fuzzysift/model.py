@@ -5,7 +5,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -18,11 +18,12 @@ from fuzzysift.core.columns import as_matrix, column_names
 from fuzzysift.core.design import duplicate_sets, is_coarse
 from fuzzysift.core.errors import Refusal
 from fuzzysift.core.files import atomic
-from fuzzysift.tables.names import level_key, listing, match, tidy
+from fuzzysift.tables.names import listing, locate, match_levels, tidy
+from fuzzysift.tables.new_rows import NewRows, Training, read_new_rows
 from fuzzysift.tables.options import TableOptions
 from fuzzysift.tables.spectra import Preprocessing
 
-FORMAT, VERSION, SUFFIX = "fuzzysift-model", 1, ".fzs"
+FORMAT, VERSION, SUFFIX = "fuzzysift-model", 2, ".fzs"
 MAX_BYTES = 2**31
 _FEWEST_OUTSIDE = 3  # One or two extreme values are to be expected.
 _HEADER, _STATE, _TRAINING_ROWS = "model.json", "classifier/", "training_rows"
@@ -41,6 +42,8 @@ class Model:
     options: TableOptions | None = None
     positive: str | None = None
     training_rows: np.ndarray | None = None  # Fingerprints, if they were saved.
+    units: Mapping[str, str] = field(default_factory=dict)  # Of features whose cells had one.
+    version: int = VERSION  # The format of the file that it came from.
 
     @property
     def classes_(self) -> np.ndarray:
@@ -57,13 +60,15 @@ class Model:
     def predict_proba(self, X: Any) -> np.ndarray:
         return self.classifier.predict_proba(self.prepare(X))
 
-    def locate(self, names: Sequence[str]) -> list[int]:
-        """Where each feature is among `names`, or a refusal that names the missing ones."""
-        features = list(self.levels)
-        positions = match(map(tidy, features), [tidy(name) for name in names])
-        if absent := [name for name, at in zip(features, positions, strict=True) if at is None]:
-            raise Refusal(f"The table lacks columns that the model needs: {listing(absent, 20)}.")
-        return [position for position in positions if position is not None]
+    def read(self, given: Mapping[str, Any], target: str | None = None) -> NewRows:
+        """Read a file of new rows, each column with the type, levels and size it had in training.
+
+        `given` holds `path` and any other `FileOptions`. `target` names the column of true classes,
+        if it has another name there. A row that cannot be read gets a problem, and stops no other.
+        """
+        quantiles, classes = self.classifier.model_.quantiles, self.classes_.tolist()
+        training = Training(self.levels, quantiles, self.units, classes, self.options)
+        return read_new_rows(given, training, target)
 
     def prepare(self, X: Any) -> Any:
         """Raw rows as `classifier` takes them, for instance in `explain`.
@@ -76,7 +81,7 @@ class Model:
         if isinstance(X, pd.DataFrame) and (named or set(levels) <= set(frame.columns)):
             if repeated := set(frame.columns[frame.columns.duplicated()]) & set(levels):
                 raise Refusal(f"The table has duplicate columns: {listing(sorted(repeated))}.")
-            frame = frame.iloc[:, self.locate([str(name) for name in frame.columns])]
+            frame = frame.iloc[:, locate(list(levels), [str(name) for name in frame.columns])]
         elif frame.shape[1] != len(levels):
             raise Refusal(f"The model needs {len(levels)} columns, not {frame.shape[1]}.")
         frame = frame.set_axis(list(levels), axis=1)
@@ -86,16 +91,14 @@ class Model:
             elif dtype.kind not in "fiub":
                 frame[name] = _as_numbers(frame[name])
         if self.options:
-            frame = Preprocessing.of(self.options).apply(frame)
+            frame = Preprocessing.of(self.options, across_gaps=self.version == 1).apply(frame)
         return frame if named else frame.set_axis(range(len(levels)), axis=1)
 
     def respell(self, values: Any, known: Sequence[Any]) -> pd.Categorical:
         """The values in the spelling of the `known` levels, and missing where there is none."""
         match_case = bool(self.options and self.options.match_case)
-        exact = {level: code for code, level in enumerate(known)}
-        loose = {level_key(str(level), match_case): code for level, code in exact.items()}
         codes, seen = pd.factorize(values)
-        found = [exact.get(one, loose.get(level_key(str(one), match_case), -1)) for one in seen]
+        found = match_levels(seen, known, match_case)
         return pd.Categorical.from_codes(np.array([*found, -1])[codes], known)
 
     def out_of_range(self, prepared: pd.DataFrame) -> list[str]:
@@ -140,6 +143,7 @@ def save_model(
         "options": options
         and options.model_dump(exclude_defaults=True) | {"path": Path(options.path).name},
         "positive": positive,
+        "units": {} if training_features is None else training_features.attrs.get("units", {}),
         "classifier": state,
     }
     members = {_HEADER: json.dumps(header, sort_keys=True).encode()}
@@ -191,6 +195,8 @@ def _assemble(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Mo
         header["options"] and TableOptions(**header["options"]),
         header["positive"],
         arrays.get(_TRAINING_ROWS),
+        {str(name): str(unit) for name, unit in header.get("units", {}).items()},
+        header["version"],
     )
 
 

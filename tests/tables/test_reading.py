@@ -95,13 +95,18 @@ def test_a_merged_cell_belongs_to_each_of_its_rows(read, clinic, tmp_path):
 def test_rows_keep_their_numbers_in_the_file(read, clinic):
     table = read("Title\n\n" + csv(with_cells(clinic, "diagnosis", "tumour", "n/a")))
     assert table.source_rows[:2].tolist() == [4, 6]
-    assert "Rows with no 'diagnosis' are left out: 5." in table.notes
+    assert "Rows with no 'diagnosis' are left out: 5." in " ".join(table.notes)
 
 
 def test_another_encoding_needs_the_option(read, clinic):
-    with pytest.raises(Refusal, match=r"Line 1 .*--encoding cp1252"):
-        read(csv(clinic).encode("cp1252"))
-    assert_same(read(csv(clinic).encode("cp1252"), encoding="cp1252"), clinic)
+    frame = clinic.assign(site=np.resize(["печень", "почка"], 60)).rename(
+        columns={"âge {years}": "a"}
+    )
+    content = csv(frame).encode("cp1251")
+    assert "--encoding" in read(content).notes[0]
+    assert read(content, encoding="cp1251").features["site"].tolist() == frame["site"].tolist()
+    with pytest.raises(Refusal, match="Line 2 is not utf-8"):
+        read(content, encoding="utf-8")
 
 
 def test_spellings_of_missing(read, clinic):
@@ -133,7 +138,7 @@ def test_a_detection_limit_never_becomes_a_category(read, clinic, count):
 
 
 def test_codes_among_numbers_can_be_declared_categories(read, clinic):
-    frame = clinic.assign(stage=np.resize(["1", "2", "3", "4a"], 60))
+    frame = clinic.assign(stage=["x", *np.resize(["1", "2", "3"], 59)])
     with pytest.raises(Refusal, match="--categorical stage"):
         read(frame)
     assert len(read(frame, categorical=["stage"]).features["stage"].cat.categories) == 4
@@ -178,16 +183,16 @@ def test_dates_text_and_ids_are_left_out_with_a_note(read, clinic):
         (lambda f: "", "empty"),
         (lambda f: " \n\n", "empty"),
         (lambda f: f[:0], "no rows"),
-        (lambda f: f.rename(columns={"site": "platelets"}), "duplicate names: 'platelets'"),
+        (lambda f: f.rename(columns={"site": "diagnosis"}), "duplicate names: 'diagnosis'"),
         (lambda f: f.rename(columns={"diagnosis": "diagnoses"}), "Did you mean 'diagnoses'"),
         (lambda f: with_cells(f, "c.r.p", 1, "-inf"), "infinite.*row 3.*--missing -inf"),
         (lambda f: with_cells(f, "c.r.p", "n.d."), "--missing n.d."),
-        (lambda f: f.assign(platelets=f.platelets.map("{} mg".format)), "units"),
+        (lambda f: f.assign(platelets=f.platelets.astype(str) + ["g", "mg"] * 30), "units"),
         (lambda f: csv(f) + "50,1,5,2000,liver,healthy\n", "Row 62 has 6 cells"),
         (lambda f: csv(f) + "50,1.5", "Row 62 has 2 cells"),
-        (lambda f: f.to_csv(index_label=False), "Row 1 has 5 cells"),
+        (lambda f: "x,diagnosis\n" + "".join(f"{n}0,5,a\n" for n in range(9)), "Row 1 has 2 cells"),
         (lambda f: csv(f) + "\0\0", "NUL"),
-        (lambda f: csv(f[["c.r.p", "diagnosis"]], sep=" "), "--delimiter"),
+        (lambda f: csv(f[["c.r.p", "diagnosis"]], sep=":"), "--delimiter"),
     ],
 )
 def test_a_bad_file_gets_its_cause(read, clinic, damage, message):

@@ -1,10 +1,11 @@
 """Named columns of cells, and what the readers of all file formats share."""
 
+import re
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
 from fuzzysift.core.errors import Refusal
 from fuzzysift.tables.names import key, tidy
@@ -13,34 +14,42 @@ from fuzzysift.tables.options import FileOptions, option
 MAX_BYTES = 2_000_000_000  # Also what one Arrow array of text can hold.
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 10_000_000, 100_000, 200_000_000
 HEAD = 60  # Rows searched for the header.
+_NUMERAL = re.compile(r"[<>≤≥=$€£(+−-]*\s?[\d.,'’\s]*\d(e[+-]?\d+)?\s?[%)$€£]?", re.I)
 
 
 @dataclass
 class Cells:
-    """Columns of trimmed text, or of the numbers and categories that a Parquet file holds."""
+    """Columns of trimmed text, or of the numbers and categories that a file stores as such."""
 
     names: list[str]  # Empty for a column without one.
     columns: list[pa.Array]
     rows: np.ndarray  # Each row's number in the file; in a transposed file, its column's.
-    typed: bool = False  # The file stores numbers as such, so a point is a decimal point.
     notes: list[str] = field(default_factory=list)
+    delimiter: str | None = None  # Of a text file.
+    exact_point: bool = False  # The file stored its numbers as such, so 1.234 is no 1234.
+    repeats: dict[str, str] = field(default_factory=dict)  # Suffixed names, and the original.
 
-    def where(self, chosen: np.ndarray) -> "Cells":
-        """Only the rows where `chosen` is true."""
+    def where(self, chosen: np.ndarray, *notes: str) -> "Cells":
+        """Only the rows where `chosen` is true, with `notes` on the others if there are any."""
         if chosen.all():
             return self
         mask = pa.array(chosen)
         columns = [column.filter(mask) for column in self.columns]
-        return replace(self, columns=columns, rows=self.rows[chosen])
+        return replace(self, columns=columns, rows=self.rows[chosen], notes=[*self.notes, *notes])
 
 
 def check_size(rows: int, columns: int) -> None:
-    """Refuse a table past the stated limits."""
+    """Refuse a table past the stated limits. The header is no row."""
     if rows > MAX_ROWS or columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
         raise Refusal(
             f"The table has {rows:,} rows and {columns:,} columns. The limits are {MAX_ROWS:,} "
             f"rows, {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. Use a part of it."
         )
+
+
+def check_grid(rows: int, columns: int, options: FileOptions) -> None:
+    """`check_size`, for rows below the header as the file lays them out."""
+    check_size(*((columns - 1, rows + 1) if options.transposed else (rows, columns)))
 
 
 def check_bytes(size: int) -> None:
@@ -59,33 +68,68 @@ def count_filled(row: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def find_header(head: list[list[str]], options: FileOptions, wanted: set[str]) -> int:
-    """The row with the most expected names, or else the first that is about as full as any."""
-    filled = [count_filled(row) for row in head]
-    if not any(filled):
-        raise Refusal("The file is empty.")
-    if options.header_row is not None:
-        if not any(filled[options.header_row - 1 : options.header_row]):
-            raise Refusal(
-                f"Row {options.header_row}, which {option('header_row')} names, is empty."
-            )
-        return options.header_row - 1
-    full = [number for number, count in enumerate(filled) if count > max(filled) / 2]
-    # Names lie above the data, so a wide table need not be searched far.
-    searched = full[: max(3, 100_000 // max(filled))]
-    hits = {number: len(wanted.intersection(map(key, head[number]))) for number in searched}
-    if any(hits.values()):
-        return max(searched, key=lambda number: (hits[number], filled[number]))
-    return next(
-        number for number in full if filled[number] >= min(max(filled) - 1, 0.9 * max(filled))
-    )
+def extent(row: list[str]) -> int:
+    """How many cells there are up to the last filled one."""
+    return next((at for at in range(len(row), 0, -1) if row[at - 1].strip()), 0)
 
 
-def title_notes(header: int, head: list[list[str]]) -> list[str]:
-    skipped = any(map(count_filled, head[:header]))
-    return [f"The header is row {header + 1}. The rows above it are skipped."] if skipped else []
+def is_numeral(cell: str) -> bool:
+    """Whether a cell looks like a number in any spelling."""
+    return bool(_NUMERAL.fullmatch(cell.strip()))
 
 
 def as_text(column: pa.Array) -> pa.Array:
     """The cells as text, with nothing for a gap."""
-    return column.cast(pa.string()).fill_null("")
+    text = column if column.type == pa.string() else column.cast(pa.string())
+    return text.fill_null("") if text.null_count else text
+
+
+def find_header(
+    head: list[list[str]], options: FileOptions, wanted: set[str]
+) -> tuple[int, list[str], list[str]]:
+    """The header's place among the first rows, its names, and a note on what lies above it."""
+    if not any(map(extent, head)):
+        raise Refusal("The file is empty.")
+    if options.header_row is None:
+        header = _likeliest_header(head, wanted)
+    elif any(map(extent, head[options.header_row - 1 : options.header_row])):
+        header = options.header_row - 1
+    else:
+        raise Refusal(f"Row {options.header_row}, which {option('header_row')} names, is empty.")
+    names = _names(head, header, wanted)
+    notes = []
+    if any(map(extent, head[:header])):
+        notes.append(f"The header is row {header + 1}. The rows above it are skipped.")
+    if extent(names) and count_filled(names) > count_filled(head[header]):
+        notes.append(f"Columns without a name in row {header + 1} take the one above it.")
+    return header, names, notes
+
+
+def _likeliest_header(head: list[list[str]], wanted: set[str]) -> int:
+    """The row with the most expected names, or else the first that is about as full as any."""
+    # Names lie above the data, so a wide table need not be searched far.
+    depth = next(n for n, row in enumerate(head) if 2 * extent(row) > max(map(extent, head)))
+    head = head[: depth + max(4, 50_000 // max(map(len, head)))]
+    filled = [count_filled(row) for row in head]
+    ranks = {}
+    for number in range(len(head)):
+        names = _names(head, number, wanted) if filled[number] else []
+        full = count_filled(names) > max(filled) / 2
+        if full and (hits := len(wanted.intersection(map(key, names)))):
+            # A class may be spelt like its column, but its row also holds numbers.
+            words = [bool(name.strip()) and not is_numeral(name) for name in names]
+            ranks[number] = hits, sum(words) + (not names[0].strip()), -number
+    if ranks:
+        return max(ranks, key=ranks.__getitem__)
+    enough = max(min(max(filled) - 1, 0.9 * max(filled)), max(filled) / 2 + 0.5)
+    return next(number for number, count in enumerate(filled) if count >= enough)
+
+
+def _names(head: list[list[str]], number: int, wanted: set[str]) -> list[str]:
+    """A row's cells. In a header of two rows, an empty one takes the name above it."""
+    row, above = head[number], head[number - 1] if number else []
+    # A title, or a line such as "Exported,today", names no columns.
+    if extent(above) <= 2 and not wanted.intersection(map(key, above[:2])):
+        return row
+    pairs = zip_longest(row, above[: len(row)], fillvalue="")
+    return [own if own.strip() else upper for own, upper in pairs]

@@ -11,6 +11,7 @@ class LabelledTable:
     """Features, labels and what is known about them. Rows are numbered from 0."""
 
     # Float64 or category (of strings) columns with unique string names. NaN is missing.
+    # Where cells had a unit, `attrs["units"]` holds it by column, and `save_model` keeps it.
     features: pd.DataFrame
     # Strings, none missing. The series is named after the target column.
     labels: pd.Series

@@ -1,71 +1,68 @@
 """From a file to one row per sample, under unique names."""
 
-import csv
-import zlib
+import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fuzzysift.core.errors import Refusal
-from fuzzysift.tables.cells import Cells, as_text, check_bytes, check_size, unreadable
+from fuzzysift.tables.cells import Cells, as_text, check_size, is_numeral
+from fuzzysift.tables.files import read_file
+from fuzzysift.tables.missing import Gaps
 from fuzzysift.tables.names import key, listing, tidy
+from fuzzysift.tables.numerals import read_both_ways
 from fuzzysift.tables.options import FileOptions, option
-from fuzzysift.tables.text_files import read_text
-from fuzzysift.tables.typed_files import read_parquet, read_workbook
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PARQUET = (".parquet", ".pq")
 UNNAMED = "unnamed column "
-_SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average"}
+_SUMMARY = re.compile(
+    r"((grand|sub)?totals?|sum|summe|gesamt|mean|average|avg|median|s\.?d\.?|std(ev)?|sem"
+    r"|min(imum)?|max(imum)?|count|n)(:|\(.*\))?"
+)
+_MOST_SUBHEADERS, _MOST_SUMMARIES = 3, 8
 
 
 def read_cells(options: FileOptions, expected: Collection[str]) -> Cells:
-    """Read a table without its empty rows, nameless empty columns and closing total."""
-    cells = _without_blanks(_read_grid(options, expected))
+    """Read a table's rows of data. A note accounts for each other row that lies among them.
+
+    The `expected` names show where the header is.
+    """
+    wanted = set() if options.transposed else {key(name) for name in expected}
+    cells = _without_blanks(read_file(options, wanted), "row")
+    place = "column" if options.transposed else "row"
     if options.transposed:
-        cells = _without_blanks(_transpose(cells))
+        cells = _without_blanks(_transpose(cells), place)
     check_size(len(cells.rows), len(cells.names))
-    names = [tidy(name) or f"{UNNAMED}{at + 1}" for at, name in enumerate(cells.names)]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+    cells = _without_repeated_header(cells, place)
+    cells = _with_unique_names(cells)
+    gaps = Gaps(options, cells.names)
+    for _ in range(_MOST_SUBHEADERS):
+        if not _starts_with_units(cells, gaps):
+            break
+        note = f"{place.title()} {cells.rows[0]} holds units or descriptions, and is skipped."
+        cells = cells.where(cells.rows > cells.rows[0], note)
+    return _without_summaries(cells, place)
+
+
+def refuse_repeats(names: Collection[str], options: FileOptions) -> None:
+    """Refuse names that must each mean one column, and stand above several."""
+    if names:
         raise Refusal(
-            f"The header has duplicate names: {listing(repeated)}. Give each column its own."
+            f"The header has duplicate names: {listing(names)}. Give each column its own."
             + f" If each sample is a column, add {option('transposed')}." * (not options.transposed)
         )
-    return _without_total(replace(cells, names=names))
-
-
-def _read_grid(options: FileOptions, expected: Collection[str]) -> Cells:
-    """Read the file as it is laid out. The `expected` names show which row is the header."""
-    path = Path(options.path).expanduser()
-    if not path.is_file():
-        raise Refusal(f"There is no file {options.path}.")
-    if path.stat().st_size == 0:
-        raise Refusal("The file is empty.")
-    check_bytes(path.stat().st_size)
-    wanted = set() if options.transposed else {key(name) for name in expected}
-    try:
-        if path.suffix.lower() in WORKBOOKS:
-            return read_workbook(path, options, wanted)
-        if options.sheet is not None:
-            raise Refusal(f"Only a workbook has sheets. Drop {option('sheet')}.")
-        if path.suffix.lower() in PARQUET:
-            return read_parquet(path)
-        return read_text(path, options, wanted)
-    except (OSError, EOFError, zlib.error, csv.Error, pa.ArrowException) as error:
-        raise unreadable(error) from error
 
 
 def _filled(column: pa.Array) -> np.ndarray:
-    filled = pc.not_equal(column, "") if column.type == pa.string() else column.is_valid()
+    numeric = pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
+    filled = column.is_valid() if numeric else pc.not_equal(as_text(column), "")
     return filled.to_numpy(zero_copy_only=False)
 
 
-def _without_blanks(cells: Cells) -> Cells:
+def _without_blanks(cells: Cells, place: str) -> Cells:
     names, columns, used = [], [], np.zeros(len(cells.rows), dtype=bool)
     for name, column in zip(cells.names, cells.columns, strict=True):
         if name.strip() or _filled(column).any():
@@ -75,13 +72,15 @@ def _without_blanks(cells: Cells) -> Cells:
                 used |= _filled(column)
     if not used.any():
         raise Refusal("The table has a header but no rows.")
-    return replace(cells, names=names, columns=columns).where(used)
+    inner = cells.rows[~used & (cells.rows < cells.rows[used][-1])]
+    notes = [f"Empty {place}s are skipped: {listing(inner)}."] if len(inner) else []
+    return replace(cells, names=names, columns=columns).where(used, *notes)
 
 
 def _transpose(cells: Cells) -> Cells:
     """The first column becomes the header, and the header the first column."""
     samples, height = len(cells.columns) - 1, len(cells.rows)
-    check_size(samples, height)
+    check_size(samples, height + 1)
     if not samples:
         raise Refusal("The table has one column only, so transposed it has no rows.")
     flat = pa.concat_arrays([as_text(column) for column in cells.columns[1:]])
@@ -95,12 +94,85 @@ def _transpose(cells: Cells) -> Cells:
     )
 
 
-def _without_total(cells: Cells) -> Cells:
-    for column in cells.columns:
-        if last := as_text(column[-1:])[0].as_py():
-            is_total = key(last).rstrip(":") in _SUMMARIES and len(column) > 1
-            if is_total and pc.sum(pc.equal(as_text(column), last)).as_py() == 1:
-                note = f"Row {cells.rows[-1]} is a summary ({last!r}), and is skipped."
-                return replace(cells, notes=[*cells.notes, note]).where(cells.rows < cells.rows[-1])
+def _without_repeated_header(cells: Cells, place: str) -> Cells:
+    """Files that were joined end to end, or printed in pages, repeat their header."""
+    same = np.full(len(cells.rows), len(cells.names) > 1)
+    for name, column in zip(cells.names, cells.columns, strict=True):
+        if same.any():
+            same &= pc.equal(as_text(column), name.strip()).to_numpy(zero_copy_only=False)
+    if same.all():
+        raise Refusal("The table has a header but no rows.")
+    note = f"{place.title()}s that repeat the header are skipped: {listing(cells.rows[same])}."
+    return cells.where(~same, note)
+
+
+def _with_unique_names(cells: Cells) -> Cells:
+    names = [tidy(name) or f"{UNNAMED}{at + 1}" for at, name in enumerate(cells.names)]
+    taken, repeats = set(names), {}
+    seen: Counter[str] = Counter()
+    for at, name in enumerate(names):
+        seen[name] += 1
+        if seen[name] > 1:
+            while f"{name} ({seen[name]})" in taken:
+                seen[name] += 1
+            names[at] = f"{name} ({seen[name]})"
+            repeats[names[at]] = name
+    notes = [f"Names that the header repeats get a number: {listing(repeats)}."] * bool(repeats)
+    return replace(cells, names=names, repeats=repeats, notes=cells.notes + notes)
+
+
+def _starts_with_units(cells: Cells, gaps: Gaps) -> bool:
+    """Whether the first row has words above numbers, and resembles no column that it heads."""
+    words_above_numbers = False
+    for name, column in zip(cells.names, cells.columns, strict=True):
+        first, *below = as_text(column[:30]).to_pylist()
+        if gaps.among_numbers(name, first):
+            continue
+        below = [cell for cell in below if not gaps.among_numbers(name, cell)]
+        if is_numeral(first) or _shape(first) in map(_shape, below):
+            return False
+        if sum(map(is_numeral, below)) > len(below) / 2:
+            words_above_numbers = True
+        elif pc.equal(as_text(column), first).true_count > 1:
+            return False
+    return words_above_numbers
+
+
+def _shape(cell: str) -> str:
+    return re.sub(r"\d+", "9", cell.casefold())
+
+
+def _without_summaries(cells: Cells, place: str) -> Cells:
+    """Drop closing rows such as `Total`. The word alone is not enough, as it may be a category."""
+    start, proven = len(cells.rows), False
+    for row in range(len(cells.rows) - 1, max(0, len(cells.rows) - 1 - _MOST_SUMMARIES), -1):
+        entries = ((column, as_text(column[row : row + 1])[0].as_py()) for column in cells.columns)
+        filled = ((column, entry) for column, entry in entries if entry)
+        column, word = next(filled, (None, ""))
+        if not _SUMMARY.fullmatch(key(word)) or pc.equal(as_text(column), word).true_count > 1:
             break
-    return cells
+        others = list(filled)
+        if not all(is_numeral(entry) or not entry[:1].isalnum() for _, entry in others):
+            break
+        start = row
+        among_numbers = all(map(is_numeral, filter(None, as_text(column)[:row][:3].to_pylist())))
+        sums = [_sums_up(as_text(column)[: row + 1]) for column, _ in others[:20]]
+        proven |= (among_numbers and len(word) > 2) or sum(sums) > len(sums) / 2
+    if not proven:
+        return cells
+    note = f"Closing {place}s that summarise the others are skipped: {listing(cells.rows[start:])}."
+    return cells.where(np.arange(len(cells.rows)) < start, note)
+
+
+def _sums_up(column: pa.Array) -> bool:
+    """Whether the last cell is the sum or the mean of the varied numbers above it."""
+    spelt = read_both_ways(column)
+    for values in spelt.point, spelt.comma:
+        above = values[:-1][np.isfinite(values[:-1])]
+        if (
+            len(above) > 2
+            and np.ptp(above)
+            and np.isclose(values[-1], [above.sum(), above.mean()], rtol=0.005, atol=0).any()
+        ):
+            return True
+    return False

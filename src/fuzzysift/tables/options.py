@@ -19,10 +19,12 @@ class FileOptions(BaseModel):
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
-    path: str = Field(description="A CSV or TSV file (gzipped too), a workbook or a Parquet file.")
+    path: str = Field(
+        description="A text table (zipped too), a workbook, or a Parquet, SPSS, Stata or SAS file."
+    )
     sheet: str | None = Field(default=None, description="The name of the workbook's sheet.")
     encoding: str | None = Field(
-        default=None, description="The encoding of a text file that is not Unicode, such as cp1252."
+        default=None, description="The encoding of text that is neither Unicode nor Windows-1252."
     )
     delimiter: Literal[",", ";", "|", "tab", "space"] | None = Field(
         default=None, description="What separates the cells of a text file."
@@ -38,7 +40,11 @@ class FileOptions(BaseModel):
         description="Each column is a sample, such as a spectrum, and the first names the rows.",
     )
     missing: list[str] = Field(
-        default=[], description="A further entry that means missing, such as n.d. or -999."
+        default=[],
+        description="A further entry that means missing: n.d., or glucose=-999 for one column.",
+    )
+    not_missing: list[str] = Field(
+        default=[], description="An entry that is real although it looks missing: NA, or region=NA."
     )
     at_limit: bool = Field(
         default=False, description="Read entries such as <0.5 and >100 as the limit itself."

@@ -1,103 +1,96 @@
-"""Workbooks and Parquet files, which store numbers as such, as cells."""
+"""Parquet, SPSS, Stata and SAS files, whose columns have types, as cells."""
 
+import io
 import re
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
-from fuzzysift.core.errors import Refusal
-from fuzzysift.tables.cells import (
-    HEAD,
-    Cells,
-    as_text,
-    check_size,
-    find_header,
-    title_notes,
-    unreadable,
-)
-from fuzzysift.tables.names import find, key, listing
-from fuzzysift.tables.options import FileOptions, option
+from fuzzysift.tables.cells import Cells, as_text, check_bytes, check_size, unreadable
+from fuzzysift.tables.names import listing
+from fuzzysift.tables.options import FileOptions
+
+PARQUET = (".parquet", ".pq")
+STATISTICS = {
+    ".sav": "read_sav",
+    ".zsav": "read_sav",
+    ".dta": "read_dta",
+    ".sas7bdat": "read_sas7bdat",
+    ".xpt": "read_xport",
+}
 
 
-def read_workbook(path: Path, options: FileOptions, wanted: set[str]) -> Cells:
-    from python_calamine import CalamineError, CalamineWorkbook
+def read_parquet(content: bytes) -> Cells:
+    import pyarrow.parquet as pq
 
-    try:
-        with CalamineWorkbook.from_path(path) as book:
-            names = book.sheet_names
-            if options.sheet is not None:
-                names = [find(options.sheet, names, "sheet", option("sheet"))]
-            merges = path.suffix.lower() != ".ods"
-            sheets = {
-                name: book.get_sheet_by_name(name, load_merged_cells=merges) for name in names
-            }
-    except CalamineError as error:
-        raise unreadable(error) from error
-    depth = HEAD + (options.header_row or 0)
-    heads = {
-        name: [list(map(_cell_text, row)) for row in sheet.to_python(False, depth)]
-        for name, sheet in sheets.items()
-        if sheet.height
-    }
-    name = _choose_sheet(heads, wanted)
-    sheet, header = sheets[name], find_header(heads[name], options, wanted)
-    check_size(sheet.height, 1 if options.transposed else sheet.width)
-    grid = sheet.to_python(skip_empty_area=False)
-    # A cell merged downwards, such as a patient's, belongs to each of its rows.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
-        for row in grid[top + 1 : bottom + 1] if top > header and left < len(grid[0]) else []:
-            row[left] = grid[top][left]
-    body = grid[header + 1 :]
-    columns = [
-        pa.array([_cell_text(row[position]) for row in body], pa.string())
-        for position in range(len(grid[header]))
+    plain = pq.ParquetFile(pa.BufferReader(content))
+    about, schema = plain.metadata, plain.schema_arrow
+    check_size(about.num_rows, len(schema))
+    groups = [about.row_group(number) for number in range(about.num_row_groups)]
+    check_bytes(sum(group.total_byte_size for group in groups))
+    # Text that is stored once and repeated is read that way, and measured before it is copied.
+    chunks = [groups[0].column(at) for at in range(about.num_columns)] if groups else []
+    coded = [
+        chunk.path_in_schema
+        for chunk in chunks
+        if chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page
     ]
-    notes = [f"The table is on sheet {name!r}."] if len(sheets) > 1 else []
-    rows = np.arange(header + 1, len(grid)) + 1
-    return Cells(heads[name][header], columns, rows, True, notes + title_notes(header, heads[name]))
-
-
-def _choose_sheet(heads: dict[str, list[list[str]]], wanted: set[str]) -> str:
-    if not heads:
-        raise Refusal("The sheet is empty.")
-    hits = {
-        name: len(wanted.intersection(key(cell) for row in head for cell in row))
-        for name, head in heads.items()
-        if len(heads) > 1
-    }
-    best = [name for name in hits if hits[name] == max(hits.values())] or list(heads)
-    if len(best) > 1:
-        raise Refusal(
-            f"The table could be on the sheets {listing(best)}. "
-            f"Choose one, as in {option('sheet', best[0])}."
-        )
-    return best[0]
-
-
-def _cell_text(value: Any) -> str:
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
-
-
-def read_parquet(path: Path) -> Cells:
-    import pyarrow.parquet
-
-    with pyarrow.parquet.ParquetFile(path) as file:
-        check_size(file.metadata.num_rows, file.metadata.num_columns)
-        table = file.read()
-    columns = [_parquet_column(column.combine_chunks()) for column in table.columns]
+    table = pq.ParquetFile(pa.BufferReader(content), metadata=about, read_dictionary=coded).read()
+    check_bytes(sum(_text_bytes(chunk) for column in table.columns for chunk in column.chunks))
+    nested = [field.name for field in schema if pa.types.is_nested(field.type)]
     # pandas stores an index that has no name under one like this.
-    names = [re.sub(r"^__index_level_\d+__$", "", name) for name in table.column_names]
-    return Cells(names, columns, np.arange(table.num_rows) + 1, typed=True)
+    names = [re.sub(r"^__index_level_\d+__$", "", n) for n in schema.names if n not in nested]
+    columns = [
+        _typed_column(column.combine_chunks(), pa.types.is_dictionary(field.type))
+        for field, column in zip(schema, table.columns, strict=True)
+        if field.name not in nested
+    ]
+    note = f"Left out, as it holds lists or records: {listing(nested)}."
+    return Cells(names, columns, np.arange(table.num_rows) + 1, [note] if nested else [])
 
 
-def _parquet_column(column: pa.Array) -> pa.Array:
+def _text_bytes(chunk: pa.Array) -> int:
+    if not pa.types.is_dictionary(chunk.type):
+        return 0
+    return pc.sum(pc.binary_length(chunk.dictionary).take(chunk.indices)).as_py() or 0
+
+
+def _typed_column(column: pa.Array, categories: bool = False) -> pa.Array:
     if pa.types.is_floating(column.type) or pa.types.is_integer(column.type):
         return column
-    if pa.types.is_nested(column.type):
-        raise Refusal("A column holds lists or records. Give each value a column of its own.")
+    if pa.types.is_decimal(column.type) and column.type.scale:
+        return column.cast(pa.string()).cast(pa.float64())
     text = pc.utf8_trim_whitespace(as_text(column))
-    return text.dictionary_encode() if pa.types.is_dictionary(column.type) else text
+    return text.dictionary_encode() if categories else text
+
+
+def read_statistics(content: bytes, suffix: str, options: FileOptions) -> Cells:
+    import pyreadstat
+
+    def read(**settings: bool) -> tuple[dict[str, list[Any]], Any]:
+        reader = getattr(pyreadstat, STATISTICS[suffix])
+        stream = io.BytesIO(content)
+        return reader(stream, encoding=options.encoding, output_format="dict", **settings)
+
+    try:
+        about = read(metadataonly=True)[1]
+        rows = about.number_rows or 0  # Not every format says, but those that compress do.
+        check_size(rows, about.number_columns)
+        check_bytes(rows * sum(about.variable_storage_width.values()))
+        data, about = read()
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise unreadable(error) from error
+    labels = about.variable_value_labels
+    columns = [_labelled_column(values, labels.get(name, {})) for name, values in data.items()]
+    return Cells(list(data), columns, np.arange(len(columns[0]) if columns else 0) + 1)
+
+
+def _labelled_column(values: list[Any], labels: dict[Any, str]) -> pa.Array:
+    """Codes become categories if each has a label of its own. Otherwise they are measurements."""
+    column = pa.array(values, from_pandas=True)
+    codes = column.drop_null().unique().to_pylist() if labels else []
+    if codes and len({labels[code] for code in codes if code in labels}) == len(codes):
+        return _typed_column(pa.array(map(labels.get, values), pa.string()), categories=True)
+    return _typed_column(column)

@@ -1,26 +1,22 @@
 """A user's file as a `LabelledTable`, or a refusal that says which option settles the doubt."""
 
-import re
-from collections import defaultdict
-from dataclasses import dataclass, field
-
-import numpy as np
 import pandas as pd
-import pyarrow as pa
+import pyarrow.compute as pc
 
 from fuzzysift.core.design import find_units
 from fuzzysift.core.errors import Refusal
-from fuzzysift.tables import guards, identifiers
+from fuzzysift.tables import guards
 from fuzzysift.tables.cells import Cells, as_text
-from fuzzysift.tables.dates import holds_dates
+from fuzzysift.tables.features import sort_columns
 from fuzzysift.tables.groups import read_groups, read_sites
 from fuzzysift.tables.labelled import LabelledTable
-from fuzzysift.tables.layout import read_cells
-from fuzzysift.tables.names import find, listing
+from fuzzysift.tables.layout import read_cells, refuse_repeats
+from fuzzysift.tables.missing import scope
+from fuzzysift.tables.names import find, listing, match
 from fuzzysift.tables.options import TableOptions, option
-from fuzzysift.tables.spectra import Preprocessing, axis_columns
+from fuzzysift.tables.spectra import Preprocessing
 from fuzzysift.tables.target import labelled_rows, positive_class, read_labels
-from fuzzysift.tables.values import Numbers, ValueReader, Values
+from fuzzysift.tables.values import ValueReader
 
 # Pairs of roles that no column can have at once.
 _EXCLUSIVE = [
@@ -34,13 +30,16 @@ def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
     """Read, clean and check a table that is to be evaluated in `folds` folds."""
     cells = read_cells(options, list(filter(None, [options.target, options.group, options.site])))
     options = _with_real_names(options, cells)
+    roles = set(filter(None, [options.target, options.group, options.site]))
+    refuse_repeats(sorted(roles.intersection(cells.repeats.values())), options)
+    _check_scopes(options, cells)
     cells = labelled_rows(cells, options)
-    reader = ValueReader(cells, options)
+    reader = ValueReader(cells, options, aside=[*roles, *options.ignore, *options.categorical])
     labels, label_notes = read_labels(reader, options)
-    positive = positive_class(labels, options)
+    positive, positive_notes = positive_class(labels, options)
     groups, group_notes = read_groups(reader, options)
     sites, site_notes = read_sites(reader, options)
-    columns = _read_columns(reader, options)
+    columns = sort_columns(reader, options, roles)
     measured = pd.DataFrame(columns.used, index=cells.rows)
     preprocessing = Preprocessing.of(options)
     # A spectrum with a point that could not be read would only raise further, false objections.
@@ -56,20 +55,23 @@ def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
         features=measured,
         unused=columns.unused,
         ignored=columns.ignored,
-        objections=columns.objections,
+        objections=_doubts_on_groups(groups, options) + columns.objections,
     )
     guard_notes = guards.check(evidence)
-    notes = cells.notes + label_notes + group_notes + site_notes + columns.notes
+    notes = cells.notes + label_notes + positive_notes + group_notes + site_notes + columns.notes
     known = columns.used | columns.unused | columns.ignored
     known |= {options.group or "": groups, options.site or "": sites}
     subgroups = {name: known[name] for name in options.subgroup}
+    features = features.reset_index(drop=True)
+    if columns.units:
+        features.attrs["units"] = columns.units
     return LabelledTable(
-        features.reset_index(drop=True),
+        features,
         pd.Series(labels, name=options.target).astype(str),
         None if groups is None else pd.Series(groups, name=options.group).astype(str),
         positive,
         cells.rows,
-        notes=notes + preprocessing.notes() + guard_notes,
+        notes=notes + preprocessing.notes(features) + guard_notes,
         header=list(cells.names),
         left_out=columns.left_out,
         sites=None if sites is None else pd.Series(sites, name=options.site).astype(str),
@@ -87,7 +89,10 @@ def _with_real_names(options: TableOptions, cells: Cells) -> TableOptions:
             f"set {option('delimiter')}."
         )
 
-    if options.target not in names and options.target in as_text(cells.columns[0][:1000]).tolist():
+    # Taken for the header, a row of classes repeats its names.
+    as_header = options.target == names[0] and len(cells.repeats) > 0.8 * len(names)
+    first = as_text(cells.columns[0][:1000]).tolist()
+    if as_header or (options.target not in names and options.target in first):
         raise Refusal(
             f"{options.target!r} names a row, not a column. If each sample is a column, add "
             f"{option('transposed')}."
@@ -123,88 +128,25 @@ def _named(options: TableOptions, role: str) -> set[str]:
     return {names} if isinstance(names, str) else set(names)
 
 
-@dataclass
-class SortedColumns:
-    """The columns other than the target, group and site."""
-
-    used: dict[str, Values] = field(default_factory=dict)
-    unused: dict[str, Values] = field(default_factory=dict)
-    ignored: dict[str, Values] = field(default_factory=dict)
-    left_out: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    objections: list[str] = field(default_factory=list)
-
-
-def _read_columns(reader: ValueReader, options: TableOptions) -> SortedColumns:
-    found, left_out = SortedColumns(), defaultdict(list)
-    vouched = {*options.keep, *options.categorical, *axis_columns(reader.columns)}
-    for name in reader.columns:
-        if name in (options.target, options.group, options.site):
-            continue
-        try:
-            values, notes = _read_column(reader, name, options)
-        except Refusal as objection:
-            if name not in options.ignore:
-                found.objections.append(str(objection))
+def _check_scopes(options: TableOptions, cells: Cells) -> None:
+    """In `glucose=-999` the column must exist, unless that whole text is an entry."""
+    for role in ("missing", "not_missing"):
+        for entry in getattr(options, role):
+            scoped = scope(entry)
+            if not scoped or match(scoped[:1], cells.names) != [None]:
                 continue
-            values, notes = reader.categories(name, options.match_case)
-        if pd.isna(values).all():
-            left_out["is empty"].append(name)
-            if name in (*options.adjust, *options.subgroup):
-                found.objections.append(f"Column {name!r} is empty. Name another.")
-        elif name in options.ignore:
-            found.ignored[name] = values
-            left_out["was to be ignored"].append(name)
-        elif name not in vouched and (reason := identifiers.why_no_feature(name, values)):
-            found.unused[name] = values
-            left_out[reason].append(name)
-        else:
-            found.used[name] = values
-            found.notes += notes
-    found.notes += [f"Left out, as it {why}: {listing(of, 20)}." for why, of in left_out.items()]
-    found.left_out = {name: why for why, of in left_out.items() for name in of}
-    if not found.used:
-        nothing = ["No column is left to learn from.", *found.notes, f"See {option('keep')}."]
-        raise Refusal(" ".join(found.objections or nothing))
-    return found
+            if not any(pc.equal(as_text(column), entry).true_count for column in cells.columns):
+                find(scoped[0], cells.names, "column", option(role))
 
 
-def _read_column(reader: ValueReader, name: str, options: TableOptions) -> tuple[Values, list[str]]:
-    if name in options.categorical or pa.types.is_dictionary(reader.columns[name].type):
-        return reader.categories(name, options.match_case)
-    attempt = reader.try_numbers(name)
-    if not attempt.strays.any():
-        return reader.numbers(name, attempt), []
-    values, notes = reader.categories(name, options.match_case)
-    if identifiers.named_as_id(name) or holds_dates(values):
-        return values, notes
-    remedy = (
-        f" If the entries are categories, add {option('categorical', name)}. To leave the column "
-        f"out, use {option('ignore', name)}."
-    )
-    if _meant_as_numbers(attempt, values):
-        return reader.numbers(name, attempt, remedy), []
-    if _holds_quantities(values):
-        raise Refusal(
-            f"Column {name!r} holds numbers with units or signs, such as "
-            f"{listing(values.categories[:2])}. Make them plain numbers.{remedy}"
-        )
-    return values, notes
-
-
-def _meant_as_numbers(attempt: Numbers, values: pd.Categorical) -> bool:
-    """Whether numbers outweigh text, in cells or in variety, or the text is a detection limit."""
-    numbers = attempt.values[~np.isnan(attempt.values)]
-    texts = values[attempt.strays].dropna().unique()
-    return len(numbers) > 0 and (
-        len(numbers) >= attempt.strays.sum()
-        or len(np.unique(numbers)) > len(texts)
-        or all(re.match("[<>≤≥]", text) for text in texts)
-    )
-
-
-def _holds_quantities(values: pd.Categorical) -> bool:
-    """True of many entries such as `12 mg`, `5%` or `$3`, but not of bands like `10-14`."""
-    quantity = r"[$€£(~]? ?[-+−]?\d[\d.,]* ?([^\d\s.,]{1,8}[23]?)?"
-    levels = values.categories
-    return len(levels) >= 10 and levels[:500].str.fullmatch(quantity).mean() >= 0.8
+def _doubts_on_groups(groups: pd.Categorical | None, options: TableOptions) -> list[str]:
+    """IDs are text, so 7 and 07 are two. But 7 and 7.0 are often one, from two exports."""
+    if groups is None or options.group in options.categorical or options.match_case:
+        return []
+    retyped = [level for level in groups.categories if level.endswith((".0", ",0"))]
+    twins = [level for level in retyped if level[:-2] in groups.categories]
+    return [
+        f"The groups {twin[:-2]!r} and {twin!r} could be one or two. Spell them alike, or keep "
+        f"them apart with {option('categorical', options.group)}."
+        for twin in twins[:1]
+    ]

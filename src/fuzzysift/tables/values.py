@@ -1,41 +1,33 @@
-"""From columns of cells to numbers and categories."""
+"""From a column of cells to numbers or categories, by its own cells and the file's dialect."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Collection, Iterable
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fuzzysift.core.errors import Refusal
 from fuzzysift.tables.cells import Cells, as_text
-from fuzzysift.tables.names import key, level_key, listing, tidy
+from fuzzysift.tables.missing import Gaps
+from fuzzysift.tables.names import as_number, key, level_key, listing, tidy
+from fuzzysift.tables.numerals import (
+    LIMIT,
+    OTHER,
+    Plain,
+    Readings,
+    lists_choices,
+    read_both_ways,
+    read_plain,
+    unit_key,
+)
 from fuzzysift.tables.options import FileOptions, option
 
 Values: TypeAlias = np.ndarray | pd.Categorical
-MISSING = {
-    *("", "na", "n/a", "n.a.", "n.a", "nan", "nat", "null", "<na>", "missing", "\\n"),
-    *("?", ".", "-", "--", "---", "–", "—"),
-    *("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
-}
-# Among categories these are answers. Among numbers they are gaps.
-MISSING_NUMBERS = {"none", "unknown"}
 LARGEST = 1e38  # Single precision, which the baselines use, ends just above this.
-
-
-def _number_pattern(mark: str, other: str) -> str:
-    whole = rf"\d+|[1-9]\d{{0,2}}([{other} '’]\d{{3}})+"
-    return rf"(?i)^[+-]?((({whole})([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?|inf|infinity)$"
-
-
-_OTHER = {".": ",", ",": "."}
-_NUMBER = {mark: _number_pattern(mark, other) for mark, other in _OTHER.items()}
-_DOUBTFUL = r"^-?[1-9]\d?\d?[{}]\d\d\d$"
-_LIMIT = r"^(<=?|>=?|≤|≥) *"
+_ENOUGH = 3  # Distinct entries that it takes to show how numbers are written.
 
 
 class Numbers(NamedTuple):
@@ -43,165 +35,205 @@ class Numbers(NamedTuple):
 
     values: np.ndarray  # NaN for gaps and for strays.
     strays: np.ndarray  # True where a cell is neither a number nor a gap.
+    unit: str = ""
+    doubt: str = ""  # An entry whose mark could not be decided.
+    grouped: str = ""  # An entry whose one mark was taken to separate thousands.
+
+
+class Spelt(NamedTuple):
+    """A column's distinct entries, each read once."""
+
+    entries: pa.Array
+    codes: np.ndarray  # Each row's entry.
+    readings: Readings
+    gaps: np.ndarray
 
 
 class ValueReader:
-    """Reads the columns of one table, which share a decimal mark and spellings of missing."""
+    """Reads the columns of one table. Those in `aside` say nothing of how it writes numbers."""
 
-    def __init__(self, cells: Cells, options: FileOptions) -> None:
+    def __init__(self, cells: Cells, options: FileOptions, aside: Collection[str] = ()) -> None:
         self.columns = dict(zip(cells.names, cells.columns, strict=True))
-        self.rows, self.typed, self.options = cells.rows, cells.typed, options
-        self.missing = MISSING | {key(entry) for entry in options.missing}
-        self.mark = options.decimal or (None if cells.typed else _usual_mark(cells))
-        self._gaps = pa.array(sorted(self.missing | MISSING_NUMBERS))
-        self._sentinels = [
-            float(entry)
-            for entry in self.missing
-            if re.match(_NUMBER["."], entry.replace(",", "x"))
-        ]
+        self.rows, self.options = cells.rows, options
+        self.gaps = Gaps(options, cells.names)
+        self.usual_mark = "," if cells.delimiter == ";" else "."
+        self.commas_delimit = cells.delimiter == ","
+        self._exact_point, self._aside = cells.exact_point, set(aside)
 
     def place(self, chosen: np.ndarray) -> str:
         """Where the first chosen row is in the file."""
         return f"{'column' if self.options.transposed else 'row'} {self.rows[chosen.argmax()]}"
 
+    def plain(self, name: str) -> Plain | None:
+        return read_plain(self.columns[name], self.gaps.usual)
+
+    def spelt(self, name: str) -> Spelt:
+        coded = as_text(self.columns[name]).dictionary_encode()
+        entries = coded.dictionary
+        readings = read_both_ways(entries, self.options.at_limit)
+        # Declared entries apart, no way to write a gap has a digit at its end.
+        gaps = np.zeros(len(entries), dtype=bool)
+        declared = bool(self.options.missing)
+        for at, entry in enumerate(entries.to_pylist()):
+            if declared or not entry[-1:].isdigit():
+                gaps[at] = self.gaps.among_numbers(name, entry)
+        readings.point[gaps] = readings.comma[gaps] = np.nan
+        return Spelt(entries, coded.indices.to_numpy(), readings, gaps)
+
+    def without_codes(self, name: str, values: np.ndarray) -> np.ndarray:
+        codes = self.gaps.codes(name) if self.options.missing else []
+        return np.where(np.isin(values, codes), np.nan, values) if codes else values
+
+    def told_mark(self, mark: str) -> str | None:
+        """The decimal mark in entries like `1{mark}234`, if the user or the file type says."""
+        return "." if mark == "." and self._exact_point else self.options.decimal
+
     def try_numbers(self, name: str) -> Numbers:
         """Read what can be read as numbers."""
-        column = self.columns[name]
-        values = self._plain_numbers(column)
-        if values is None:
-            # Each distinct entry is parsed once, which makes a column of categories cheap.
-            coded = as_text(column).dictionary_encode()
-            distinct, codes = self._spelt_numbers(name, coded.dictionary), coded.indices.to_numpy()
-            values, strays = distinct.values[codes], distinct.strays[codes]
-        else:
-            strays = np.zeros(len(values), dtype=bool)
-        if self._sentinels:
-            values = np.where(np.isin(values, self._sentinels), np.nan, values)
-        return Numbers(values, strays)
+        plain = self.plain(name)
+        if plain and (plain.proven or not plain.mark or self._is_decimal(plain)):
+            values = self.without_codes(name, plain.values)
+            return Numbers(values, np.zeros(len(values), dtype=bool))
+        spelt = self.spelt(name)
+        values, doubt, grouped = self._choose_reading(spelt)
+        values = self.without_codes(name, values)
+        unit, mixed = _one_unit(spelt.readings.units, values)
+        coded = np.isin(spelt.readings.either, self.gaps.codes(name))
+        strays = mixed | (np.isnan(values) & ~spelt.gaps & ~coded)
+        values = np.where(strays, np.nan, values)
+        return Numbers(values[spelt.codes], strays[spelt.codes], unit, doubt, grouped)
 
     def numbers(self, name: str, attempt: Numbers | None = None, remedy: str = "") -> np.ndarray:
         """The column as finite numbers and gaps, or a refusal."""
-        values, strays = attempt or self.try_numbers(name)
-        if strays.any():
-            entries = as_text(self.columns[name]).filter(strays).unique().to_pylist()
-            limits = any(re.match(_LIMIT + r"[\d.,-]", entry) for entry in entries)
+        attempt = attempt or self.try_numbers(name)
+        if attempt.strays.any():
+            entries = as_text(self.columns[name]).filter(attempt.strays).unique().to_pylist()
             raise Refusal(
                 f"Column {name!r} should hold numbers, but has {listing(entries)} (first in "
-                f"{self.place(strays)}). Correct that, or count it as missing with "
-                f"{option('missing', entries[0][:60])}."
-                + (f" To read a limit as that number, use {option('at_limit')}." * limits)
-                + remedy
+                f"{self.place(attempt.strays)}). {stray_remedy(entries)}{remedy}"
             )
-        if (infinite := np.abs(values) > LARGEST).any():
-            entry = str(values[infinite][0])
+        if attempt.doubt:
+            raise Refusal(two_readings(name, attempt.doubt))
+        if (infinite := np.abs(attempt.values) > LARGEST).any():
+            entry = as_text(self.columns[name])[infinite.argmax()].as_py()
             raise Refusal(
                 f"Column {name!r} has an infinite or huge value in {self.place(infinite)}. "
                 f"Correct it, or count it as missing with {option('missing', entry)}."
             )
-        return values
+        return attempt.values
 
     def categories(
         self, name: str, match_case: bool = False, known: Iterable[object] = ()
     ) -> tuple[pd.Categorical, list[str]]:
-        """The column with each level in its commonest spelling, and a note on any merging.
+        """The column as text, each level in its commonest spelling, and a note on any merging.
 
         A `known` level is never taken for a spelling of missing.
         """
         coded = as_text(self.columns[name]).dictionary_encode()
-        codes = coded.indices.to_numpy()
-        entries = [re.sub(r"^(-?\d+)[.,]0+$", r"\1", tidy(e)) for e in coded.dictionary.to_pylist()]
-        counts = np.bincount(codes, minlength=len(entries))
-        # Beside a plus, a minus is a test result.
-        missing = self.missing - ({"-"} if "+" in entries else set())
-        missing -= {key(str(level)) for level in known}
-        spellings = defaultdict(list)
-        for position, entry in enumerate(entries):
-            if key(entry) not in missing:
-                spellings[level_key(entry, match_case)].append(position)
-        levels = {
-            min((-counts[at], entries[at]) for at in alike)[1]: alike
-            for alike in spellings.values()
+        codes, entries = coded.indices.to_numpy(), list(map(tidy, coded.dictionary.to_pylist()))
+        gaps = self.gaps.among_categories(name, entries)
+        if declared := self.gaps.codes(name):
+            gaps |= [(n := as_number(e)) is not None and float(n) in declared for e in entries]
+        real = {key(str(level)) for level in known}
+        kept = [at for at, gap in enumerate(gaps) if not gap or key(entries[at]) in real]
+        # A program that holds whole numbers as decimals gives every one of them a ".0".
+        if not real and all(re.fullmatch(r"-?\d+[.,]0", entries[at]) for at in kept):
+            entries = [entry[:-2] for entry in entries]
+        counts = np.bincount(codes, minlength=len(entries)).tolist()
+        commonest: dict[str, str] = {}
+        level_of = {
+            at: commonest.setdefault(level_key(entries[at], match_case), entries[at])
+            for at in sorted(sorted(kept, key=entries.__getitem__), key=lambda at: -counts[at])
         }
-        recoded, merged = np.full(len(entries), -1), []
-        for code, level in enumerate(sorted(levels)):
-            recoded[levels[level]] = code
-            others = {entries[at] for at in levels[level]} - {level}
-            merged += [f"{other!r} as {level!r}" for other in sorted(others)]
-        note = f"In {name!r}, spellings are merged: {listing(merged, quoted=False)}."
-        values = pd.Categorical.from_codes(recoded[codes], pd.Index(sorted(levels), dtype=str))
-        return values, [note] if merged else []
+        levels = {level: code for code, level in enumerate(sorted(commonest.values()))}
+        recoded = np.full(len(entries), -1)
+        recoded[list(level_of)] = [levels[level] for level in level_of.values()]
+        values = pd.Categorical.from_codes(recoded[codes], pd.Index(list(levels), dtype=str))
+        pairs = sorted({(to, entries[at]) for at, to in level_of.items() if entries[at] != to})
+        merged = listing([f"{other!r} as {level!r}" for level, other in pairs], quoted=False)
+        return values, [f"In {name!r}, spellings are merged: {merged}."] if pairs else []
 
-    def _plain_numbers(self, column: pa.Array) -> np.ndarray | None:
-        """The quick way, for a column of nothing but ordinary numbers and empty cells."""
-        if pa.types.is_dictionary(column.type):
-            return None
-        if column.type == pa.string():
-            if self.mark == "," and not self.typed:
-                if pc.any(pc.match_substring(column, ".")).as_py():
-                    return None
-                column = pc.replace_substring(column, ",", ".")
-            if not pc.min(pc.binary_length(column)).as_py():
-                column = pc.if_else(pc.equal(column, ""), None, column)
-        with suppress(pa.ArrowInvalid):
-            column[:50].cast(pa.float64(), safe=False)  # Failing on a long column is slow.
-            return column.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-        return None
+    @cached_property
+    def shown_marks(self) -> set[str]:
+        """The decimal marks that the columns in use show beyond doubt."""
+        proofs = dict.fromkeys(OTHER, 0)
+        for name in [name for name in self.columns if name not in self._aside][:200]:
+            entries = as_text(self.columns[name][:200]).unique()
+            if not lists_choices(entries.to_pylist()):
+                readings = read_both_ways(entries)
+                if np.isnan(readings.either).mean() < 0.5:
+                    proofs = {mark: proofs[mark] + readings.proves(mark).sum() for mark in OTHER}
+        # A few cells with the other mark are slips of the hand.
+        enough = max(_ENOUGH, max(proofs.values()) / 20)
+        return {mark for mark in OTHER if proofs[mark] >= enough}
 
-    def _spelt_numbers(self, name: str, entries: pa.Array) -> Numbers:
-        text = pc.replace_substring(pc.utf8_normalize(entries, "NFKC"), "−", "-")
-        gaps = pc.is_in(pc.replace_substring(pc.utf8_lower(text), " ", ""), self._gaps)
-        text = pc.if_else(gaps, None, text)
-        if self.options.at_limit:
-            text = pc.replace_substring_regex(text, _LIMIT, "")
-        if (values := self._plain_numbers(text)) is not None:
-            return Numbers(values, np.zeros(len(values), dtype=bool))
-        mark = self.mark or "."
-        usual = _parse(text, mark)
-        if self.mark and not usual.strays.any():
-            return usual
-        other = _parse(text, _OTHER[mark])
-        differ = np.abs(usual.values - other.values) > 0
-        if not differ.any():
-            return other if other.strays.sum() < usual.strays.sum() else usual
-        if not self.mark and not (usual.strays & other.strays).any():
-            raise _two_readings(name, entries[differ.argmax()].as_py())
-        return usual
+    def _is_decimal(self, plain: Plain) -> bool:
+        fractions = plain.values != np.rint(plain.values)
+        return self._by_dialect(plain.mark, plain.values, fractions) == plain.mark
+
+    def _choose_reading(self, spelt: Spelt) -> tuple[np.ndarray, str, str]:
+        """Each entry's number, an entry that is left in doubt, and one read as thousands."""
+        readings = spelt.readings
+        doubtful = {mark: readings.doubtful(mark) for mark in OTHER}
+        marks = [mark for mark in OTHER if doubtful[mark].any()]
+        if not marks:
+            return readings.either, "", ""
+        proofs, proven = max((readings.proves(mark).sum(), mark) for mark in OTHER)
+        chosen: str | None = self.options.decimal
+        # One mistyped cell must not turn every other decimal mark into a thousands separator.
+        if 4 * proofs > doubtful[OTHER[proven]].sum():
+            chosen = proven
+        elif len(marks) == 1:
+            chosen = self._by_dialect(marks[0], readings.under(marks[0]), doubtful[marks[0]])
+        if chosen is None:
+            return readings.either, spelt.entries[doubtful[marks[0]].argmax()].as_py(), ""
+        grouped = spelt.entries.filter(doubtful[OTHER[chosen]])[:1].to_pylist()
+        return readings.under(chosen), "", "".join(grouped)
+
+    def _by_dialect(self, mark: str, as_decimals: np.ndarray, marked: np.ndarray) -> str | None:
+        """The decimal mark of a column whose `marked` entries all look like `1{mark}234`.
+
+        None is a question for the user. Other columns can raise or settle that question, but
+        adding one never turns one answer into the other.
+        """
+        if told := self.told_mark(mark):
+            return told
+        other, sizes = OTHER[mark], np.abs(as_decimals)
+        marked = marked & ~np.isnan(sizes)
+        # Beside 1.204 and 2.311, the entries 778, 931 and 617 only make sense among thousands.
+        if marked.any() and len(np.unique(sizes[sizes > sizes[marked].max()])) >= _ENOUGH:
+            unusual = mark != self.usual_mark and marked.sum() >= _ENOUGH
+            return other if unusual or self.shown_marks == {other} else None
+        if self.commas_delimit:
+            return None if mark == "," and mark in self.shown_marks else "."
+        if mark == self.usual_mark:
+            return None if other in self.shown_marks else mark
+        return next(iter(self.shown_marks)) if len(self.shown_marks) == 1 else None
 
 
-def _parse(text: pa.Array, mark: str) -> Numbers:
-    is_number = pc.match_substring_regex(text, _NUMBER[mark])
-    digits = pc.replace_substring_regex(
-        pc.if_else(is_number, text, None), f"[{_OTHER[mark]} '’]", ""
+def _one_unit(units: np.ndarray, values: np.ndarray) -> tuple[str, np.ndarray]:
+    """The unit that all numbers share, or else none and the entries that have one.
+
+    A zero needs no unit, and a sign such as % may be left off.
+    """
+    numbers = ~np.isnan(values)
+    given = set(units[numbers]) - {""}
+    bare = (numbers & (units == "") & (values != 0)).any()
+    if len({unit_key(unit) for unit in given}) == 1 and not (bare and min(given)[0].isalpha()):
+        return min(given), np.zeros(len(values), dtype=bool)
+    return "", numbers & (units != "")
+
+
+def stray_remedy(entries: list[str]) -> str:
+    limits = any(re.match(LIMIT + r"[\d.,-]", entry) for entry in entries)
+    return (
+        f"Correct that, or count it as missing with {option('missing', entries[0][:60])}."
+        + f" To read a limit as that number, use {option('at_limit')}." * limits
     )
-    values = pc.replace_substring(digits, ",", ".").cast(pa.float64())
-    strays = pc.invert(is_number.fill_null(True))
-    return Numbers(values.to_numpy(zero_copy_only=False), strays.to_numpy(zero_copy_only=False))
 
 
-def _usual_mark(cells: Cells) -> str | None:
-    """The decimal mark of the numbers that can be read in one way only, if there are enough."""
-    samples = [column[:200] for column in cells.columns[:200]]
-    sample = pa.concat_arrays(samples)
-    points, commas = (_count(sample, _NUMBER[mark]) for mark in ".,")
-    # One mistyped cell must not turn every other decimal mark into a thousands separator.
-    if points - commas > _count(sample, _DOUBTFUL.format(",")) / 4:
-        return "."
-    if commas - points > _count(sample, _DOUBTFUL.format(".")) / 4:
-        return ","
-    for name, column in zip(cells.names, samples, strict=False):
-        doubtful = pc.match_substring_regex(column, _DOUBTFUL.format("."))
-        # With three decimals throughout, there would be no whole numbers beside them.
-        if doubtful.true_count and points <= commas and _count(column, r"^-?[1-9]\d{0,2}$"):
-            raise _two_readings(name, column.filter(doubtful)[0].as_py())
-    return None
-
-
-def _count(text: pa.Array, pattern: str) -> int:
-    return pc.match_substring_regex(text, pattern).true_count
-
-
-def _two_readings(name: str, entry: str) -> Refusal:
-    return Refusal(
+def two_readings(name: str, entry: str) -> str:
+    return (
         f"In column {name!r}, {entry!r} could have a decimal mark or a thousands separator. "
         f"Name the decimal mark: --decimal . or {option('decimal', ',')}."
     )

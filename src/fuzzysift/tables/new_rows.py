@@ -1,0 +1,280 @@
+"""Reading new rows as a model says. Each cell is read on its own, as its column was in training."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from fuzzysift.core.errors import Refusal
+from fuzzysift.tables.cells import Cells, as_text
+from fuzzysift.tables.groups import cut_ids
+from fuzzysift.tables.identifiers import named_as_id
+from fuzzysift.tables.layout import read_cells, refuse_repeats
+from fuzzysift.tables.missing import are_codes, offer
+from fuzzysift.tables.names import find, listing, locate, match, match_levels
+from fuzzysift.tables.numerals import DOUBTFUL, OTHER, unit_key
+from fuzzysift.tables.options import FileOptions, TableOptions, option
+from fuzzysift.tables.spectra import Preprocessing, axis_columns
+from fuzzysift.tables.values import LARGEST, Spelt, ValueReader, stray_remedy, two_readings
+
+_SLACK = 2  # A value may lie this many times beyond the training sizes and still be usual.
+_ANSWERS = {"true": 1, "false": 0, "yes": 1, "no": 0}
+
+
+class Training(NamedTuple):
+    """What a model knows of the table that it was trained on."""
+
+    levels: dict[str, list[Any] | None]  # Each feature's categories, or None if it is numeric.
+    quantiles: np.ndarray  # Quantiles × features.
+    units: Mapping[str, str]
+    classes: Sequence[Any]
+    options: TableOptions | None
+
+
+@dataclass(frozen=True)
+class NewRows:
+    """A file as a model reads it. Each field but the last two has an entry for every row."""
+
+    features: pd.DataFrame  # Under the model's names and levels, before preprocessing.
+    problems: np.ndarray  # Why a row cannot be predicted, or "".
+    rows: np.ndarray  # Each row's number in the file.
+    place: str  # What those numbers count: "row", or "column" in a transposed file.
+    truth: pd.Categorical | None  # Spelt as the model's classes where they match. May have gaps.
+    groups: pd.Categorical | None  # May have gaps, and so may the sites.
+    sites: pd.Categorical | None
+    subgroups: pd.DataFrame | None
+    others: pd.DataFrame  # Every column that is no feature, as text.
+    identifying: list[str]  # Those of the others that tell the rows apart.
+    notes: list[str]
+
+    @property
+    def usable(self) -> np.ndarray:
+        return self.problems == ""
+
+
+def read_new_rows(given: Mapping[str, Any], training: Training, target: str | None) -> NewRows:
+    """Read the file that `given`, which are `FileOptions`, describe."""
+    saved = training.options or TableOptions(path="", target="")
+    # What entries mean carries over from the training table. How its file was saved does not.
+    inherited = {"at_limit": saved.at_limit, "transposed": saved.transposed} | dict(given)
+    for name in ("missing", "not_missing"):
+        inherited[name] = [*getattr(saved, name), *given.get(name, [])]
+    options = FileOptions.model_validate(inherited)
+    cells = read_cells(options, training.levels)
+    sources = [cells.names[at] for at in locate(list(training.levels), cells.names)]
+    refuse_repeats(_unclear_repeats(cells, sources, saved), options)
+    used = set(sources)
+    others = [name for name in cells.names if name not in used]
+    reader = ValueReader(cells, options, aside=others)
+    features, problems, notes = _read_features(reader, training, sources, saved)
+
+    def present(name: str | None) -> str | None:
+        [at] = match([name], cells.names) if name else [None]
+        return None if at is None else cells.names[at]
+
+    def text(name: str | None) -> pd.Categorical | None:
+        return None if name is None else reader.categories(name, saved.match_case)[0]
+
+    target = find(target, cells.names, "column", "--target") if target else present(saved.target)
+    refuse_repeats({target or ""} & set(cells.repeats.values()), options)
+    group, site = present(saved.group), present(saved.site)
+    groups = text(group)
+    if groups is not None and saved.group_pattern:
+        cut = cut_ids(groups, saved.group_pattern, saved.match_case)
+        groups = groups if cut is None else cut
+    subgroups = {
+        name: features[name] if name in features else _as_it_looks(reader, source, saved)
+        for name in saved.subgroup
+        if (source := present(name))
+    }
+    marks = {cells.names[0], group, site, target}
+    return NewRows(
+        features=features,
+        problems=problems,
+        rows=cells.rows,
+        place="column" if options.transposed else "row",
+        truth=None if target is None else _read_truth(reader, target, training, saved),
+        groups=groups,
+        sites=text(site),
+        subgroups=pd.DataFrame(subgroups) if subgroups else None,
+        others=pd.DataFrame(
+            {name: as_text(reader.columns[name]).to_pandas() for name in others}, features.index
+        ),
+        identifying=[name for name in others if name in marks or named_as_id(name)],
+        notes=cells.notes + notes,
+    )
+
+
+def _unclear_repeats(cells: Cells, sources: list[str], saved: TableOptions) -> list[str]:
+    """Features whose name heads different columns here, where training did not have it so."""
+    known, columns = {*sources, *saved.ignore}, dict(zip(cells.names, cells.columns, strict=True))
+    return [
+        name
+        for copy, name in cells.repeats.items()
+        if name in known - {*saved.ignore}
+        and copy not in known
+        and not columns[copy].equals(columns[name])
+        and pc.not_equal(as_text(columns[copy]), "").true_count
+    ]
+
+
+def _as_it_looks(reader: ValueReader, name: str, saved: TableOptions) -> Any:
+    attempt = reader.try_numbers(name)
+    if attempt.strays.any() or name in (saved.site, saved.group, *saved.categorical):
+        return reader.categories(name, saved.match_case)[0]
+    return attempt.values
+
+
+def _read_truth(
+    reader: ValueReader, target: str, training: Training, saved: TableOptions
+) -> pd.Categorical:
+    classes = [str(name) for name in training.classes]
+    truth = reader.categories(target, saved.match_case, classes)[0]
+    codes = match_levels(truth.categories, classes, saved.match_case)
+    spelt = [own if c < 0 else classes[c] for own, c in zip(truth.categories, codes, strict=True)]
+    return pd.Categorical(np.array([*spelt, None], dtype=object)[truth.codes])
+
+
+def _read_features(
+    reader: ValueReader, training: Training, sources: list[str], saved: TableOptions
+) -> tuple[pd.DataFrame, np.ndarray, list[str]]:
+    preprocessing = Preprocessing.of(saved)
+    numeric = [name for name, known in training.levels.items() if known is None]
+    # The model saw these only after preprocessing, so it does not know their size.
+    changed = set(axis_columns(numeric) if preprocessing.active else [])
+    problems = np.full(len(reader.rows), "", dtype=object)
+    columns: dict[str, Any] = {}
+    notes = []
+    for (name, known), source, seen in zip(
+        training.levels.items(), sources, training.quantiles.T, strict=True
+    ):
+        if known is None:
+            seen = np.empty(0) if name in changed else seen[~np.isnan(seen)]
+            unit = training.units.get(name, "")
+            columns[name] = _read_numbers(reader, source, seen, unit, problems)
+            continue
+        values = reader.categories(source, match_case=True, known=known)[0]
+        codes = np.array([*match_levels(values.categories, known, saved.match_case), -1])
+        columns[name] = pd.Categorical.from_codes(codes[values.codes], known)
+        if len(unseen := values.categories[codes[:-1] < 0]):
+            notes.append(f"In {source!r}, unseen categories count as missing: {listing(unseen)}.")
+    features = pd.DataFrame(columns, index=pd.RangeIndex(len(reader.rows)))
+    for row, fault in preprocessing.faults(features.set_axis(reader.rows)).items():
+        problems[row] = problems[row] or fault
+    gaps, usable = features.isna().to_numpy(), problems == ""
+    if gaps.all() and usable.all() and not notes:
+        raise Refusal(f"The model's columns are all empty. Check {option('header_row')}.")
+    for kind, empty in (
+        ("Columns", features.columns[gaps.all(axis=0) & usable.all()]),
+        ("Rows", reader.rows[gaps.all(axis=1) & usable]),
+    ):
+        if len(empty):
+            notes.append(f"{kind} with no value to predict from: {listing(empty)}.")
+    return features, problems, notes
+
+
+def _read_numbers(
+    reader: ValueReader, name: str, seen: np.ndarray, unit: str, problems: np.ndarray
+) -> np.ndarray:
+    """The column's numbers. A cell that is none becomes a gap, and its row gets a problem."""
+    column, plain = reader.columns[name], reader.plain(name)
+    faults: dict[int, str] = {}
+    # A mark that is usual here is a decimal mark, unless the model knows thousands.
+    if plain and (
+        not plain.mark
+        or (
+            (plain.mark == reader.usual_mark and not (np.abs(seen) * _SLACK >= 1000).any())
+            and reader.told_mark(plain.mark) in (None, plain.mark)
+        )
+        or not pc.match_substring_regex(column, DOUBTFUL).true_count
+    ):
+        values = reader.without_codes(name, plain.values)
+    else:
+        spelt = reader.spelt(name)
+        numbers, by_entry = _read_entries(reader, name, spelt, seen, unit)
+        values = numbers[spelt.codes]
+        faulty = np.flatnonzero(np.isin(spelt.codes, list(by_entry)))
+        faults = {int(row): by_entry[spelt.codes[row]] for row in faulty}
+    for row in np.flatnonzero(np.abs(values) > LARGEST):
+        entry = as_text(column[row : row + 1])[0].as_py()
+        faults[int(row)] = f"Column {name!r} has the huge value {entry}. {stray_remedy([entry])}"
+    for row in np.flatnonzero(are_codes(values, seen.min(), seen.max())) if len(seen) else []:
+        if values[row] not in reader.gaps.codes(name, kept=True):
+            entry = f"{values[row]:.12g}"
+            faults[int(row)] = (
+                f"In {name!r}, {entry} looks like a code for missing. Add {offer(name, entry)}, "
+                f"or {option('not_missing', f'{name}={entry}')} if it is real."
+            )
+    if faults:
+        values = values.copy()
+    for at, fault in faults.items():
+        values[at], problems[at] = np.nan, problems[at] or fault
+    return values
+
+
+def _read_entries(
+    reader: ValueReader, name: str, spelt: Spelt, seen: np.ndarray, unit: str
+) -> tuple[np.ndarray, dict[int, str]]:
+    """Each distinct entry's number, and what is wrong with those that have none."""
+    readings, values, faults = spelt.readings, spelt.readings.either, {}
+    for mark in OTHER:
+        if (doubtful := readings.doubtful(mark)).any():
+            values[doubtful] = _by_size(reader, mark, spelt, seen)[doubtful]
+    for at in np.flatnonzero(~spelt.gaps & (np.isnan(values) | (readings.units != ""))):
+        entry = spelt.entries[at].as_py()
+        if np.isnan(readings.either[at]):
+            if entry.casefold() in _ANSWERS and len(seen) and np.isin(seen, [0, 1]).all():
+                values[at] = _ANSWERS[entry.casefold()]
+            else:
+                faults[at] = (
+                    f"Column {name!r} should hold numbers, but has {entry[:60]!r}. "
+                    f"{stray_remedy([entry])}"
+                )
+        elif np.isnan(values[at]):
+            faults[at] = two_readings(name, entry)
+        elif unit_key(readings.units[at]) != unit_key(unit):
+            learned = f"numbers in {unit}" if unit else "plain numbers"
+            faults[at] = (
+                f"Column {name!r} has {entry!r}, and the model learned from {learned}. Convert "
+                "the value if need be, and drop its unit."
+            )
+    return reader.without_codes(name, values), {int(at): fault for at, fault in faults.items()}
+
+
+def _by_size(reader: ValueReader, mark: str, spelt: Spelt, seen: np.ndarray) -> np.ndarray:
+    """Entries like `1{mark}234` in the reading that has the size seen in training, or NaN."""
+    readings = spelt.readings
+    if told := reader.told_mark(mark):
+        return readings.under(told)
+    usual, unusual = reader.usual_mark, OTHER[reader.usual_mark]
+    expected, other = readings.under(usual), readings.under(unusual)
+    expected_misses, other_misses = _distance(expected, seen), _distance(other, seen)
+    values = np.where(other_misses < expected_misses, other, expected)
+    if mark == usual:  # A decimal mark where one is expected gives way only to a usual size.
+        values = np.where(other_misses > 0, expected, values)
+    proven = {one for one in OTHER if readings.proves(one).any()}
+    if reader.commas_delimit and mark in proven & {usual}:
+        values[values != expected] = np.nan  # More likely, the column's unit has changed.
+    both_fit = (expected_misses == 0) & (other_misses == 0)
+    if mark == usual or reader.commas_delimit:
+        values[both_fit & (unusual in proven)] = np.nan
+    elif len(seen) and (seen == np.rint(seen)).all():
+        values[both_fit] = readings.under(OTHER[mark])[both_fit]
+    elif both_fit.any():
+        shown = proven or reader.shown_marks
+        values[both_fit] = readings.under(min(shown))[both_fit] if len(shown) == 1 else np.nan
+    return values
+
+
+def _distance(values: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """How far the values' sizes lie outside the usual ones, on a log scale."""
+    if not seen.any():
+        return np.zeros(len(values))
+    sizes, tiny = np.abs(seen), np.finfo(float).tiny
+    least = 0 if seen.min() < 0 < seen.max() else sizes.min()
+    logs = np.log(np.abs(values).clip(tiny))
+    usual = np.log([max(least / _SLACK, tiny), sizes.max() * _SLACK])
+    return np.abs(logs - logs.clip(*usual))
