@@ -102,7 +102,10 @@ def observed_over_expected(predictions: Predictions) -> Estimate:
     ratio, size = float(events.sum() / risks.sum()), predictions.size()
     influence = predictions.by_unit((events - ratio * risks) / risks.sum())
     step = 1 / (size * risks.mean())
-    worst = step * min(ratio * (risks @ risks) / risks.sum(), 1), step * (1 - events.mean())
+    worst = (
+        step * min(ratio * (risks @ risks) / risks.sum(), 1),
+        step * max(predictions.event_shares[1] - events.mean(), 0),
+    )
     return Estimate(ratio, influence, size, predictions.folds, worst, (0, np.inf))
 
 

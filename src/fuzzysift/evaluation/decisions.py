@@ -54,7 +54,8 @@ def net_benefit(predictions: Predictions, threshold: float) -> Estimate:
     """True positives per row, less false positives weighted by the odds of the threshold."""
     harm = threshold / (1 - threshold)
     gains = (predictions.risks >= threshold) * np.where(predictions.events, 1, -harm)
-    return predictions.mean(gains, (-harm, 1), (-harm, 1))
+    least, most = predictions.event_shares
+    return predictions.mean(gains, (-harm * (1 - least), most), (-harm, 1))
 
 
 def decision_curve(predictions: Predictions, covariates: Predictions | None) -> pd.DataFrame:

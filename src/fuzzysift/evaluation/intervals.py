@@ -11,6 +11,8 @@ from fuzzysift.evaluation.statistics import Interval
 TAIL = 0.025
 # What a sample did not show once can still be expected three times in it: the rule of three.
 UNSEEN = 3.0
+# Two methods are taken to differ on the worst kind of unit by this share of its whole effect.
+GAP_ON_A_HARD_UNIT = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,7 @@ class Estimate:
         if other.worst == (0, 0):  # A constant, such as the AUC of guessing.
             return Interval(*(limit - other.value for limit in self.interval()))
         influence = self.influence - other.influence
-        worst = max(np.abs(influence.mean(axis=0)).max(), self._step())
+        worst = max(np.abs(influence.mean(axis=0)).max(), self._step(), self._unseen_gap())
         span = self.limits[1] - self.limits[0]
         size = min(self.size, other.size)
         return Estimate(
@@ -73,6 +75,12 @@ class Estimate:
     def _step(self) -> float:
         """The least by which one row can change the score."""
         return 0.0
+
+    def _unseen_gap(self) -> float:
+        """How far two methods may differ on a hard unit, as far as the sample shows none."""
+        worst = max(self.worst or (0.0,))
+        seen = np.sum(self.influence.mean(axis=0) ** 2)
+        return GAP_ON_A_HARD_UNIT * worst**3 / (worst**2 + seen) if worst else 0.0
 
     def _freedom(self, squares: np.ndarray) -> float:
         """Satterthwaite's degrees of freedom, which are few if a few units make the variance."""

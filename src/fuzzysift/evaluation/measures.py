@@ -9,7 +9,7 @@ from fuzzysift.core.outcome import Classes, Outcome
 from fuzzysift.evaluation import calibration
 from fuzzysift.evaluation.discrimination import auc
 from fuzzysift.evaluation.intervals import Estimate, average
-from fuzzysift.evaluation.metrics import log_losses
+from fuzzysift.evaluation.metrics import log_losses, squared_errors
 from fuzzysift.evaluation.predictions import Predictions
 
 
@@ -25,19 +25,23 @@ class Metric(NamedTuple):
         return Estimate.undefined()
 
 
-def brier(predictions: Predictions) -> Estimate:
-    """The squared error of the risk, or with several classes its sum over them."""
+def _mean_loss(
+    predictions: Predictions, losses: Callable[[np.ndarray, np.ndarray], np.ndarray], most: float
+) -> Estimate:
+    """The worst unit is taken to be a usual one whose rows have their likeliest wrong class."""
     values, codes = predictions.values, predictions.outcome.codes
-    errors = (values**2).sum(axis=1) - 2 * values[np.arange(len(codes)), codes] + 1
-    most = 1 if values.shape[1] == 2 else 2
-    return predictions.mean(np.maximum(errors, 0) * most / 2, (0, most), (0, most))
+    wrong = np.where(np.arange(values.shape[1]) == codes[:, None], -1, values).argmax(axis=1)
+    # A sample of n units is apt to lack the outcomes that had a chance of 1 in n, but no others.
+    worst = min(losses(wrong, values).mean(), np.log(predictions.size()) + 1)
+    return predictions.mean(losses(codes, values), (0, worst), (0, most))
+
+
+def brier(predictions: Predictions) -> Estimate:
+    return _mean_loss(predictions, squared_errors, min(predictions.values.shape[1] - 1, 2))
 
 
 def log_loss(predictions: Predictions) -> Estimate:
-    losses = log_losses(predictions.outcome.codes, predictions.values)
-    # A sample of n units is apt to lack the outcomes that had a chance of 1 in n.
-    worst = max(losses.max(), np.log(predictions.size()) + 1)
-    return predictions.mean(losses, (0, worst), (0, np.inf))
+    return _mean_loss(predictions, log_losses, np.inf)
 
 
 def accuracy(predictions: Predictions) -> Estimate:

@@ -37,6 +37,12 @@ def label_scores(counts: np.ndarray, positive: int | None = None) -> dict[str, f
     return {name: float(value) for name, value in scores.items()}
 
 
+def squared_errors(truth: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """That of the risk or, with more than two classes, its sum over them."""
+    errors = probabilities - (np.arange(probabilities.shape[1]) == truth[:, None])
+    return (errors**2).sum(axis=1) / (2 if probabilities.shape[1] == 2 else 1)
+
+
 def log_losses(truth: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     of_truth = probabilities[np.arange(len(truth)), truth].astype(float)
     return -np.log(np.maximum(of_truth, PROBABILITY_FLOOR))

@@ -92,6 +92,12 @@ class Predictions:
         return self.outcome.codes == self.outcome.positive
 
     @cached_property
+    def event_shares(self) -> tuple[float, float]:
+        """The least and the greatest share of events in a unit. Without any, 0 and 1."""
+        shares = np.bincount(self.units, self.events) / np.bincount(self.units)
+        return (shares.min(), shares.max()) if np.ptp(shares) else (0.0, 1.0)
+
+    @cached_property
     def risks(self) -> np.ndarray:
         """Of two classes, the probability of the positive one."""
         return np.ascontiguousarray(self.values[:, self.outcome.positive])
@@ -129,7 +135,10 @@ class Predictions:
     def mean(
         self, values: np.ndarray, worst: tuple[float, float], limits: tuple[float, float]
     ) -> Estimate:
-        """The mean of a value for each prediction. `worst` are a very low and a very high one."""
+        """The mean of a value for each prediction.
+
+        `worst` are a low and a high mean that a unit could well have, though none here does.
+        """
         mean, size = float(values.mean()), self.size()
         influence = self.by_unit((values - mean) / len(values))
         reach = max(mean - worst[0], 0) / size, max(worst[1] - mean, 0) / size

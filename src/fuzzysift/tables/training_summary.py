@@ -1,0 +1,182 @@
+"""What a model remembers of its training table, and how new rows differ from that."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import betaln, gammaln
+
+QUANTILES = {"least": 0, "p1": 0.01, "q1": 0.25, "median": 0.5, "q3": 0.75, "p99": 0.99, "most": 1}
+STATISTICS = [*QUANTILES, "mean", "sd"]
+FALSE_ALARMS = 0.01  # The share of ordinary rows that may be called unusual for their numbers.
+LEAST_MARGIN = 0.1  # Of a training range: how far beyond it a value is still ordinary.
+# A column is suspect if at least this share lies beyond the training rows' 1st or 99th percentile,
+# and if ordinary rows would put that many there, in any column, no more often than this.
+SUSPECT_SHARE, SUSPECT_CHANCE = 0.15, 0.001
+
+
+class Unusual(NamedTuple):
+    reasons: np.ndarray  # For each row a sentence, or "".
+    columns: dict[str, int]  # The number of rows that each column makes unusual.
+    suspect: list[str]  # Columns with far more extreme values than chance gives.
+
+
+@dataclass(frozen=True)
+class TrainingSummary:
+    """Statistics of each feature on its own. No row can be told from them."""
+
+    units: int
+    numbers: pd.DataFrame  # Numeric features × `STATISTICS`.
+    shares: dict[str, dict[str, float]]  # Of each category, among a feature's known values.
+    missing: dict[str, float]  # The share of rows without each feature.
+    margin: float = LEAST_MARGIN
+
+    @classmethod
+    def of(cls, features: pd.DataFrame, units: np.ndarray | None = None) -> Self:
+        """The margin is the least at which few units would be unusual to all the others."""
+        units = np.arange(len(features)) if units is None else pd.factorize(units)[0]
+        numbers, shares, excess = {}, {}, np.zeros(units.max() + 1)
+        for name, column in features.items():
+            known = column.notna().to_numpy()
+            if column.dtype.kind not in "fiub":
+                counted = column.value_counts(normalize=True).dropna()
+                shares[str(name)] = {str(level): float(share) for level, share in counted.items()}
+            elif known.any():
+                values = column[known].to_numpy(float)
+                quantiles = np.quantile(values, list(QUANTILES.values()))
+                numbers[str(name)] = [*quantiles, values.mean(), values.std()]
+                for unit, beyond in _lone_extremes(values, units[known]):
+                    excess[unit] = max(excess[unit], beyond)
+        allowed = max(int(FALSE_ALARMS * (len(excess) + 1)), 1)
+        return cls(
+            len(excess),
+            pd.DataFrame.from_dict(numbers, orient="index", columns=STATISTICS),
+            shares,
+            {str(name): float(share) for name, share in features.isna().mean().items()},
+            max(float(np.sort(excess)[-allowed]), LEAST_MARGIN),
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        rows = zip(self.numbers.index, self.numbers.to_numpy().tolist(), strict=True)
+        return vars(self) | {"numbers": dict(rows)}
+
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any]) -> Self:
+        return cls(
+            int(saved["units"]),
+            pd.DataFrame.from_dict(saved["numbers"], "index", float, STATISTICS),
+            {name: pd.Series(of, dtype=float).to_dict() for name, of in saved["shares"].items()},
+            pd.Series(saved["missing"], dtype=float).to_dict(),
+            float(saved["margin"]),
+        )
+
+    def unusual(self, features: pd.DataFrame, units: int | None = None) -> Unusual:
+        """Rows with a value far outside its training range, or a gap where training had none.
+
+        In a suspect column, a value beyond the 1st or 99th percentile is enough. `units` is the
+        number of independent units among the rows.
+        """
+        reasons = np.full(len(features), "", dtype=object)
+        counts, columns, suspect = np.zeros(len(features), dtype=int), {}, []
+
+        def note(name: str, rows: np.ndarray, words: Any) -> None:
+            first = rows[counts[rows] == 0]
+            reasons[first] = [words(row) for row in first]
+            counts[rows] += 1
+            if len(rows):
+                columns[name] = columns.get(name, 0) + len(rows)
+
+        numbers = features[self.numbers.index].to_numpy(float, na_value=np.nan)
+        for values, seen in zip(numbers.T, self.numbers.itertuples(), strict=True):
+            low, high = _fences(seen.least, seen.most, self.margin)
+            if self._too_many(values < seen.p1, values, units):
+                low, suspect = seen.p1, [*suspect, seen.Index]
+            if self._too_many(values > seen.p99, values, units):
+                high, suspect = seen.p99, [*suspect, seen.Index]
+            usual = f"where 98% of training rows had {seen.p1:.4g} to {seen.p99:.4g}"
+            note(
+                seen.Index,
+                np.flatnonzero((values < low) | (values > high)),
+                lambda row, name=seen.Index, of=values, usual=usual: (
+                    f"{name} is {of[row]:.6g}, {usual}"
+                ),
+            )
+        gaps = features.isna()
+        for name in gaps.columns[gaps.any()]:
+            if self.missing.get(name) == 0:
+                words = f"{name} is missing, as it was in no training row"
+                note(name, np.flatnonzero(gaps[name]), lambda _, words=words: words)
+        several = np.flatnonzero(counts > 1)
+        reasons[several] += [f" (and {count - 1} more)" for count in counts[several]]
+        return Unusual(reasons, columns, list(dict.fromkeys(suspect)))
+
+    def _too_many(self, beyond: np.ndarray, values: np.ndarray, units: int | None) -> bool:
+        """By the beta-binomial law, since the percentile is itself an estimate."""
+        known = np.count_nonzero(~np.isnan(values))
+        if not known or (share := beyond.sum() / known) < SUSPECT_SHARE:
+            return False
+        n = min(units or known, known)
+        k = np.arange(int(share * n), n + 1)
+        a, b = 1 + QUANTILES["p1"] * self.units, QUANTILES["p99"] * self.units
+        ways = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+        chance = np.exp(ways + betaln(k + a, n - k + b) - betaln(a, b)).sum()
+        return bool(chance * 2 * len(self.numbers) < SUSPECT_CHANCE)
+
+    def shift(self, features: pd.DataFrame) -> pd.DataFrame:
+        """Each feature then and now, those that moved most first.
+
+        `difference` is the standardised difference in means. For categories it is that in the
+        share of the `level` that changed most. `outside` is the share beyond the training range.
+        """
+        now, records = TrainingSummary.of(features), []
+        for name in features:
+            record: dict[str, Any] = {"feature": name, "level": ""}
+            record |= {"missing_then": self.missing[name], "missing_now": now.missing[name]}
+            if name in self.numbers.index and name in now.numbers.index:
+                old, new = self.numbers.loc[name], now.numbers.loc[name]
+                for statistic in ("q1", "median", "q3"):
+                    record[f"{statistic}_then"] = old[statistic]
+                    record[f"{statistic}_now"] = new[statistic]
+                gap = new["mean"] - old["mean"]
+                record["difference"] = _standardised(gap, old["sd"] ** 2, new["sd"] ** 2)
+                inside = features[name].dropna().between(old["least"], old["most"])
+                record["outside"] = 1 - inside.mean()
+            elif self.shares.get(name) and now.shares.get(name):
+                record |= _category_shift(self.shares[name], now.shares[name])
+            records.append(record)
+        paired = [f"{s}_{t}" for s in (*STATISTICS[2:5], "share", "missing") for t in ("then", "now")]
+        table = pd.DataFrame(records, columns=["feature", "level", "difference", *paired, "outside"])
+        return table.sort_values("difference", key=lambda d: -d.abs(), kind="stable")
+
+
+def _fences(least: float, most: float, margin: float) -> tuple[float, float]:
+    """A positive feature is taken on the log scale, on which a change of unit is a shift."""
+    if least <= 0:
+        return least - margin * (most - least), most + margin * (most - least)
+    factor = np.exp(min(margin * np.log(most / least), 700))
+    return least / factor, most * factor
+
+
+def _lone_extremes(values: np.ndarray, units: np.ndarray) -> Iterator[tuple[int, float]]:
+    """The units with the two extreme values, and the margin that each needs from the others."""
+    for extreme in values.argmin(), values.argmax():
+        others = values[units != units[extreme]]
+        if len(others) and np.ptp(others):
+            points = np.array([others.min(), others.max(), values[extreme]])
+            least, most, value = np.log(points) if points.min() > 0 else points
+            yield units[extreme], max(least - value, value - most) / (most - least)
+
+
+def _standardised(gap: float, variance: float, other: float) -> float:
+    return gap / np.sqrt(max((variance + other) / 2, 1e-300))
+
+
+def _category_shift(then: dict[str, float], now: dict[str, float]) -> dict[str, Any]:
+    shifts = []
+    for level, old in then.items():
+        new = now.get(level, 0.0)
+        difference = _standardised(new - old, old * (1 - old), new * (1 - new))
+        shifts.append({"level": level, "share_then": old, "share_now": new, "difference": difference})
+    return max(shifts, key=lambda shift: abs(shift["difference"]))
