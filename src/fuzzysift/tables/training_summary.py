@@ -146,8 +146,12 @@ class TrainingSummary:
             elif self.shares.get(name) and now.shares.get(name):
                 record |= _category_shift(self.shares[name], now.shares[name])
             records.append(record)
-        paired = [f"{s}_{t}" for s in (*STATISTICS[2:5], "share", "missing") for t in ("then", "now")]
-        table = pd.DataFrame(records, columns=["feature", "level", "difference", *paired, "outside"])
+        paired = [
+            f"{s}_{t}" for s in (*STATISTICS[2:5], "share", "missing") for t in ("then", "now")
+        ]
+        table = pd.DataFrame(
+            records, columns=["feature", "level", "difference", *paired, "outside"]
+        )
         return table.sort_values("difference", key=lambda d: -d.abs(), kind="stable")
 
 
@@ -178,5 +182,7 @@ def _category_shift(then: dict[str, float], now: dict[str, float]) -> dict[str, 
     for level, old in then.items():
         new = now.get(level, 0.0)
         difference = _standardised(new - old, old * (1 - old), new * (1 - new))
-        shifts.append({"level": level, "share_then": old, "share_now": new, "difference": difference})
+        shifts.append(
+            {"level": level, "share_then": old, "share_now": new, "difference": difference}
+        )
     return max(shifts, key=lambda shift: abs(shift["difference"]))
