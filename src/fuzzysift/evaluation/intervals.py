@@ -77,10 +77,10 @@ class Estimate:
         return 0.0
 
     def _unseen_gap(self) -> float:
-        """How far two methods may differ on a hard unit, as far as the sample shows none."""
+        """How far two methods may differ on a hard unit. It fades as the sample shows errors."""
         worst = max(self.worst or (0.0,))
-        seen = np.sum(self.influence.mean(axis=0) ** 2)
-        return GAP_ON_A_HARD_UNIT * worst**3 / (worst**2 + seen) if worst else 0.0
+        errors = min(self.value - self.limits[0], self.limits[1] - self.value)
+        return GAP_ON_A_HARD_UNIT * worst * np.exp(-errors / worst) if worst else 0.0
 
     def _freedom(self, squares: np.ndarray) -> float:
         """Satterthwaite's degrees of freedom, which are few if a few units make the variance."""
