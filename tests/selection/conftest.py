@@ -1,4 +1,5 @@
 import runpy
+from itertools import combinations
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -6,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fuzzysift import FuzzyFeatureSelector
+from fuzzysift.selection import chain
 from fuzzysift.tables.catalogue import load
 
 
@@ -24,6 +27,32 @@ def sonar(mirror):
 @pytest.fixture(scope="session")
 def reference():
     return Path(__file__).parents[1] / "reference"
+
+
+@pytest.fixture
+def random_sample():
+    def make(seed, grouped=True):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame({"number": rng.random(70), "level": rng.choice(list("abcdef"), 70)})
+        X = X.mask(rng.random(X.shape) < 0.1).assign(other=rng.random(70))
+        groups = rng.integers(30, size=70) if grouped else None
+        return chain.read(FuzzyFeatureSelector(), X, rng.random(70) < 0.35, groups)
+
+    return make
+
+
+@pytest.fixture
+def all_sets():
+    def each(bins, column):
+        """Every run or set of a column's bins: its kind, its number of bins and its rows."""
+        count, ordered = bins.counts[column], bins.ordered[column]
+        runs = [range(*ends) for ends in combinations(range(count), 2)]
+        sets = (held for size in range(1, count) for held in combinations(range(count), size))
+        for held in runs if ordered else sets:
+            kind = ("window" if held[0] else "threshold") if ordered else "levels"
+            yield kind, len(held), np.isin(bins.codes[column], held)
+
+    return each
 
 
 @pytest.fixture

@@ -7,7 +7,8 @@ from pandas.testing import assert_frame_equal
 
 from fuzzysift import FuzzyFeatureSelector, FuzzyObjectSelector, TriangularFuzzifier
 from fuzzysift.core.errors import Refusal
-from fuzzysift.selection import chain, published
+from fuzzysift.selection import chain
+from fuzzysift.selection.published import boruta as published
 from fuzzysift.selection.thresholds import select_features, select_objects
 
 

@@ -1,32 +1,55 @@
 """The four steps of selection, with tables in and out that survive a trip through Parquet.
 
 The workflow runs them as separate jobs, and the selectors call them in turn. `selector` is only
-read for its settings.
+read for its settings. Each step takes `X`, `y` and `groups`, or else the sample that `read` made
+of them, which can also hold covariates and sites, and saves working the same things out again.
 """
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
+from fuzzysift.core.adjustment import complete_rows
 from fuzzysift.core.errors import Refusal
-from fuzzysift.selection.matched import judge_matched, matched_ranges
-from fuzzysift.selection.published import judge_as_published, published_ranges
+from fuzzysift.selection.findings import default_ranges
+from fuzzysift.selection.published.boruta import judge_as_published
+from fuzzysift.selection.published.ranges import published_ranges
 from fuzzysift.selection.ranges import mark
-from fuzzysift.selection.sample import Columns, read_columns, read_sample
+from fuzzysift.selection.sample import Columns, Sample, read_columns
 from fuzzysift.selection.segments import divide_by_contrast
-from fuzzysift.selection.settings import Settings
+from fuzzysift.selection.settings import SelectorSettings
 from fuzzysift.selection.variables import divide_by_discernibility, positions, tabulate
+from fuzzysift.selection.verdicts import judge
 
 
-def discretize(selector: Settings, X: Any, y: Any, groups: Any = None) -> pd.DataFrame:
-    """Cut every feature, and return one row per linguistic variable."""
+def read(
+    selector: SelectorSettings,
+    X: Any,
+    y: Any = None,
+    groups: Any = None,
+    covariates: Any = None,
+    sites: Any = None,
+) -> Sample:
+    """Read a labelled table, unless `X` is one that has been read already."""
     selector.check()
-    sample = read_sample(X, y, groups)
+    if not isinstance(X, Sample):
+        X = clone(selector)._learn_sample(X, y, groups, covariates, sites)
+    if selector.published and (X.design.covariates is not None or X.design.sites is not None):
+        raise Refusal("The published method takes neither covariates nor sites. Use the default.")
+    return X
+
+
+def discretize(
+    selector: SelectorSettings, X: Any, y: Any = None, groups: Any = None
+) -> pd.DataFrame:
+    """Cut every feature, and return one row per linguistic variable."""
+    sample = read(selector, X, y, groups)
     if selector.published:
         divisions = divide_by_discernibility(sample, selector.max_cuts, order_free=False)
     else:
-        divisions = divide_by_contrast(sample, selector.max_cuts)
+        divisions = divide_by_contrast(sample.tested, selector.max_cuts)
     return tabulate(sample.names, divisions, selector.max_cuts)
 
 
@@ -38,40 +61,42 @@ def fuzzify(variables: pd.DataFrame, X: Any) -> pd.DataFrame:
 
 
 def boruta(
-    selector: Settings,
+    selector: SelectorSettings,
     variables: pd.DataFrame,
     memberships: pd.DataFrame,
     X: Any,
-    y: Any,
+    y: Any = None,
     groups: Any = None,
 ) -> pd.DataFrame:
     """Judge the variables against shadows, and return one row for each."""
-    selector.check()
-    sample = read_sample(X, y, groups)
+    sample = read(selector, X, y, groups)
     _check_features(variables, sample)
     if memberships.shape != sample.matrix.shape:
         raise Refusal("The memberships belong to another table. Run fuzzify on this one.")
     places = np.array(memberships.to_numpy(dtype=float).T, order="C")
-    judge = judge_as_published if selector.published else judge_matched
-    return judge(selector, variables, places, sample)
+    if selector.published:
+        return judge_as_published(selector, variables, places, sample)
+    if sample.tested is not sample:
+        places = places[:, complete_rows(sample.design)]
+    return judge(selector, variables, places, sample.tested)
 
 
 def binarize(
-    selector: Settings,
+    selector: SelectorSettings,
     variables: pd.DataFrame,
     verdicts: pd.DataFrame,
     X: Any,
-    y: Any,
+    y: Any = None,
     groups: Any = None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the rows × features binary table, and the ranges that its ones lie in."""
-    sample = read_sample(X, y, groups)
+    sample = read(selector, X, y, groups)
     _check_features(variables, sample)
     if selector.published:
         ranges = published_ranges(selector, variables, verdicts, sample)
     else:
-        ranges = matched_ranges(variables, verdicts, sample)
-    return mark(ranges, sample, with_low=not selector.published), ranges
+        ranges = default_ranges(variables, verdicts, sample)
+    return mark(ranges, sample), ranges
 
 
 def _check_features(variables: pd.DataFrame, columns: Columns) -> None:

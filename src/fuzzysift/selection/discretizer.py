@@ -36,7 +36,29 @@ class DiscernibilityCutter(TransformerMixin, SampleReader):
 
 
 class DiscernibilityDiscretizer(DiscernibilityCutter):
-    """Replaces each value by the number of its interval or level, from 0. Missing stays NaN."""
+    """Replaces each value by the number of its interval or level, from 0. Missing stays NaN.
+
+    Parameters
+    ----------
+    max_cuts : int, default=20
+        The most cuts in one feature. Each parts as many pairs of different classes as it can.
+    order_free : bool, default=True
+        Cut only between distinct values. `paper()` may also cut on a tied value, as published.
+
+    Attributes
+    ----------
+    cuts_ : list of ndarray
+        Each feature's cuts, in order.
+    variables_ : DataFrame
+        One row for each interval or level.
+
+    Examples
+    --------
+    >>> from fuzzysift import DiscernibilityDiscretizer
+    >>> X, y = [[1], [2], [3], [4]], ["a", "a", "b", "b"]
+    >>> DiscernibilityDiscretizer().fit(X, y).transform([[2.4], [2.6]]).tolist()
+    [[0.0], [1.0]]
+    """
 
     def transform(self, X: Any) -> np.ndarray:
         columns = self._new_rows(X)

@@ -13,6 +13,27 @@ class TriangularFuzzifier(DiscernibilityCutter):
     """Cuts each feature, and replaces it by memberships in one triangle per interval.
 
     Outputs are named like `V9.LV3`. A level is a crisp set, and a missing value belongs to none.
+
+    Parameters
+    ----------
+    max_cuts : int, default=20
+        The most cuts in one feature. Each parts as many pairs of different classes as it can.
+    order_free : bool, default=True
+        Cut only between distinct values. `paper()` may also cut on a tied value, as published.
+
+    Attributes
+    ----------
+    cuts_ : list of ndarray
+        Each feature's cuts, in order.
+    variables_ : DataFrame
+        One row for each interval or level.
+
+    Examples
+    --------
+    >>> from fuzzysift import TriangularFuzzifier
+    >>> X, y = [[1], [2], [3], [4]], ["a", "a", "b", "b"]
+    >>> TriangularFuzzifier().fit(X, y).transform([[1], [2.5]]).tolist()
+    [[1.0, 0.0], [0.5, 0.5]]
     """
 
     def transform(self, X: Any) -> np.ndarray:

@@ -24,18 +24,19 @@ class Rounds:
         self._best_shadows.append(best_shadow)
 
     def summary(self, variables: pd.DataFrame) -> pd.DataFrame:
-        history = np.sort(self._importances, axis=0)
+        """A variable that played no round has no importance."""
+        history = np.sort(np.reshape(self._importances, (len(self), len(self.hits))), axis=0)
         played = np.count_nonzero(~np.isnan(history), axis=0)
-        quartiles = np.empty((3, len(played)))
-        for count in np.unique(played):
+        quartiles = np.full((3, len(played)), np.nan)
+        for count in np.unique(played[played > 0]):
             alike = played == count
             quartiles[:, alike] = np.quantile(history[:count, alike], [0.25, 0.5, 0.75], axis=0)
         return variables[["variable", "feature"]].assign(
             importance=quartiles[1],
             importance_low=quartiles[0],
             importance_high=quartiles[2],
-            hit_rate=self.hits / played,
-            shadow=np.median(self._best_shadows),
+            hit_rate=self.hits / np.where(played, played, np.nan),
+            shadow=np.median(self._best_shadows or np.nan),
             rounds=played,
         )
 

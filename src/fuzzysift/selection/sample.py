@@ -1,18 +1,22 @@
 """A labelled table as the selection steps see it, read once and shared between them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
-from fuzzysift.core.columns import Levels, TableEstimator, column_names
-from fuzzysift.core.design import code_groups
+from fuzzysift.core.adjustment import complete_rows
+from fuzzysift.core.columns import Levels, TableEstimator, as_table, column_names
+from fuzzysift.core.design import Design
 from fuzzysift.core.errors import Refusal
-from fuzzysift.selection.bins import Bins, bin_columns
-from fuzzysift.selection.units import Units, find_units
+from fuzzysift.core.null_draws import NullDistribution
+from fuzzysift.core.outcome import Classes, Outcome
+from fuzzysift.selection.bins import ColumnBins, bin_columns
 
 MOST_CLASSES = 1000
+NULLS_KEPT = 32
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,13 @@ class Columns:
     matrix: np.ndarray
     names: list[str]
     levels: Levels
+
+    @cached_property
+    def position(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.names)}
+
+    def values(self, name: str) -> np.ndarray:
+        return self.matrix[:, self.position[name]]
 
     def level_names(self, column: int) -> list[str]:
         return [str(level) for level in self.levels[column] or []]
@@ -35,23 +46,45 @@ class Columns:
 
 @dataclass(frozen=True)
 class Sample(Columns):
-    """Features with labels, coded as positions in `classes`, and groups coded 0, 1, ..."""
+    """Features with their outcome and design, and what the steps work out from them once."""
 
-    labels: np.ndarray
-    classes: np.ndarray
-    groups: np.ndarray | None
+    outcome: Outcome
+    design: Design
+
+    @property
+    def labels(self) -> np.ndarray:
+        """For classes, each row's position among them."""
+        return self.outcome.cases
 
     @cached_property
-    def units(self) -> Units:
-        return find_units(self.matrix, self.groups)
+    def tested(self) -> "Sample":
+        """The rows that have every covariate."""
+        rows = complete_rows(self.design)
+        if rows.all():
+            return self
+        if not rows.any():
+            raise Refusal("No row has all the covariates. Leave out the one with most gaps.")
+        outcome, design = self.outcome.take(rows), self.design.take(rows)
+        return Sample(self.matrix[rows], self.names, self.levels, outcome, design)
 
     @cached_property
-    def bins(self) -> Bins:
+    def bins(self) -> ColumnBins:
         return bin_columns(self.matrix, self.levels)
 
-    def weigh_classes(self, rows: np.ndarray | slice) -> np.ndarray:
-        """The weight of each class among the rows of a mask."""
-        return np.bincount(self.labels[rows], self.units.weights[rows], len(self.classes))
+    @cached_property
+    def null(self) -> Callable[[int], NullDistribution]:
+        """The null distribution of a contrast: the outcome, or one of three or more classes."""
+        outcome, design, scores = self.outcome, self.design, self.bins.scores
+        return lru_cache(NULLS_KEPT)(
+            lambda contrast: NullDistribution(one_score(outcome, contrast), design, scores)
+        )
+
+
+def one_score(outcome: Outcome, contrast: int) -> Outcome:
+    """The outcome itself, unless it has several scores: then one class against the rest."""
+    if isinstance(outcome, Classes) and outcome.n_scores > 1:
+        return outcome.against_rest(contrast)
+    return outcome
 
 
 class SampleReader(TableEstimator):
@@ -62,16 +95,18 @@ class SampleReader(TableEstimator):
         tags.target_tags.required = True
         return tags
 
-    def _learn_sample(self, X: Any, y: Any, groups: Any = None) -> Sample:
+    def _learn_sample(
+        self, X: Any, y: Any, groups: Any = None, covariates: Any = None, sites: Any = None
+    ) -> Sample:
         matrix = self._learn_columns(X)
-        labels = self._learn_labels(matrix, y)
-        if len(self.classes_) > MOST_CLASSES:
+        outcome = self._learn_outcome(matrix, y, getattr(self, "outcome", Classes.kind))
+        if outcome.n_scores > MOST_CLASSES:
             raise Refusal(
-                f"y has {len(self.classes_):,} classes, past the limit of {MOST_CLASSES:,}. "
+                f"y has {outcome.n_scores:,} classes, past the limit of {MOST_CLASSES:,}. "
                 "Check that it is the right column, or merge classes."
             )
-        codes = None if groups is None else code_groups(groups, len(matrix))
-        return Sample(matrix, column_names(self), self.levels_, labels, self.classes_, codes)
+        design = Design.of(matrix, groups, sites, as_table(covariates))
+        return Sample(matrix, column_names(self), self.levels_, outcome, design)
 
     def _new_rows(self, X: Any) -> Columns:
         return Columns(self._read_columns(X), column_names(self), self.levels_)
@@ -85,11 +120,6 @@ class SampleReader(TableEstimator):
         if len(given) != self.n_features_in_:
             raise ValueError("input_features should have length equal to the number of features")
         return list(given)
-
-
-def read_sample(X: Any, y: Any, groups: Any) -> Sample:
-    """Read a labelled table, unless `X` is one that has been read already."""
-    return X if isinstance(X, Sample) else SampleReader()._learn_sample(X, y, groups)
 
 
 def read_columns(X: Any) -> Columns:

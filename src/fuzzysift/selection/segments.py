@@ -1,4 +1,4 @@
-"""The default cuts: split where the contrast between classes is sharpest, at any width.
+"""The default cuts: split where the residuals differ most sharply, at any width.
 
 Real columns and their shadows go through this same code.
 """
@@ -8,22 +8,32 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzysift.core.compiled import kernel
-from fuzzysift.selection.bins import Bins
-from fuzzysift.selection.contrast import SECOND_CUT_PENALTY, contrast, sort_by_rate
+from fuzzysift.selection.bins import ColumnBins, sort_by_rate
 from fuzzysift.selection.sample import Sample
+from fuzzysift.selection.statistics import tail_scales
 from fuzzysift.selection.variables import Division, divide_levels
 
-# The contrast that every split after a feature's first must reach. Noise rarely does.
+# The z² that every split after a feature's first must reach. Noise rarely does.
 FURTHER_SPLIT = 16.0
+# A piece with two cuts is picked from more rivals than one that runs to an end.
+SECOND_CUT_PENALTY = 4.0
 
 
-class Split(NamedTuple):
-    """Places `start` to `stop` become a piece, once levels are sorted by their rate of `label`."""
+class BestPiece(NamedTuple):
+    """Places `start` to `stop` become a piece, once levels are sorted by `contrast`."""
 
     score: float
     start: int
     stop: int
-    label: int
+    contrast: int
+
+
+class BinMoments(NamedTuple):
+    sums: np.ndarray  # Contrasts × bins: Σ r
+    squares: np.ndarray  # Σ r²
+    sizes: np.ndarray  # By bin: the weight of its rows
+    rows: np.ndarray
+    skews: np.ndarray  # By contrast
 
 
 def divide_by_contrast(sample: Sample, max_cuts: int) -> list[Division]:
@@ -46,35 +56,40 @@ def piece_edges(bin_edges: np.ndarray, piece_of_bin: np.ndarray) -> np.ndarray:
     return bin_edges[np.flatnonzero(np.diff(piece_of_bin, prepend=-1, append=-1))]
 
 
-def cut_bins(sample: Sample, bins: Bins, max_cuts: int) -> np.ndarray:
-    """Features × bins: the piece that each bin falls in, under the sample's labels."""
+def cut_bins(sample: Sample, bins: ColumnBins, max_cuts: int) -> np.ndarray:
+    """Features × bins: the piece that each bin falls in, under the sample's residuals."""
     pieces = np.zeros((len(bins.counts), bins.counts.max()), dtype=np.int64)
-    _cut_columns(bins, sample.labels, sample.units.weights, len(sample.classes), max_cuts, pieces)
+    nulls = map(sample.null, range(sample.outcome.n_scores))
+    residuals, skews = map(np.array, zip(*((n.residuals, n.skew) for n in nulls), strict=True))
+    _cut_columns(bins, residuals, sample.null(0).row_weights, skews, max_cuts, pieces)
     return pieces
 
 
 @kernel
 def _cut_columns(
-    bins: Bins,
-    labels: np.ndarray,
+    bins: ColumnBins,
+    residuals: np.ndarray,
     weights: np.ndarray,
-    classes: int,
+    skews: np.ndarray,
     max_cuts: int,
     pieces: np.ndarray,
 ) -> None:
     for column in range(len(bins.counts)):
-        count = bins.counts[column]
-        hits, sizes = np.zeros((classes, count + 1)), np.zeros(count + 1)
-        for row in range(len(labels)):
-            hits[labels[row], bins.codes[column, row]] += weights[row]
-            sizes[bins.codes[column, row]] += weights[row]
-        _cut_column(hits, sizes, bins.ordered[column], max_cuts, pieces[column, :count])
+        count, codes = bins.counts[column], bins.codes[column]
+        sums, squares = np.zeros((len(skews), count + 1)), np.zeros((len(skews), count + 1))
+        sizes, rows = np.zeros(count + 1), np.zeros(count + 1)
+        for row in range(len(codes)):
+            sizes[codes[row]] += weights[row]
+            rows[codes[row]] += 1
+            for contrast in range(len(skews)):
+                sums[contrast, codes[row]] += residuals[contrast, row]
+                squares[contrast, codes[row]] += residuals[contrast, row] ** 2
+        moments = BinMoments(sums, squares, sizes, rows, skews)
+        _cut_column(moments, bins.ordered[column], max_cuts, pieces[column, :count])
 
 
 @kernel
-def _cut_column(
-    hits: np.ndarray, sizes: np.ndarray, ordered: bool, budget: int, pieces: np.ndarray
-) -> None:
+def _cut_column(moments: BinMoments, ordered: bool, budget: int, pieces: np.ndarray) -> None:
     """Take the best split of any piece, for as long as the budget and the contrasts last."""
     count = len(pieces)
     order, is_cut = np.empty(count, np.int64), np.zeros(count + 1, np.bool_)
@@ -83,17 +98,17 @@ def _cut_column(
     is_cut[0] = is_cut[count] = True
     needed = -1.0
     while budget > 0:
-        best, first, last, start = Split(needed, 0, 0, 0), 0, 0, 0
+        best, first, last, start = BestPiece(needed, 0, 0, 0), 0, 0, 0
         for stop in range(1, count + 1):
             if is_cut[stop]:
-                split = _best_split(hits, sizes, order[start:stop], ordered, budget)
+                split = _best_piece(moments, order[start:stop], ordered, budget)
                 if split.score > best.score:
                     best, first, last = split, start, stop
                 start = stop
         if last == 0:
             break
         if not ordered:
-            sort_by_rate(order[first:last], hits[best.label], sizes)
+            sort_by_rate(order[first:last], moments.sums[best.contrast], moments.sizes)
         is_cut[first + best.start] = is_cut[first + best.stop] = True
         budget -= 2 if best.start else 1
         needed = FURTHER_SPLIT
@@ -104,23 +119,26 @@ def _cut_column(
 
 
 @kernel
-def _best_split(
-    hits: np.ndarray, sizes: np.ndarray, members: np.ndarray, ordered: bool, budget: int
-) -> Split:
+def _best_piece(moments: BinMoments, members: np.ndarray, ordered: bool, budget: int) -> BestPiece:
     """The run of one piece's bins that contrasts most with the rest of that piece."""
-    count, best = len(members), Split(-1.0, 0, 0, 0)
-    hits_to, size_to = np.zeros(count + 1), np.zeros(count + 1)
-    for label in range(len(hits) if len(hits) > 2 else 1):
+    count, best = len(members), BestPiece(-1.0, 0, 0, 0)
+    sum_to, size_to = np.zeros(count + 1), np.zeros(count + 1)
+    for contrast in range(len(moments.skews)):
         if not ordered:
-            sort_by_rate(members, hits[label], sizes)
+            sort_by_rate(members, moments.sums[contrast], moments.sizes)
+        squares = rows = 0.0
         for place in range(count):
-            hits_to[place + 1] = hits_to[place] + hits[label, members[place]]
-            size_to[place + 1] = size_to[place] + sizes[members[place]]
+            sum_to[place + 1] = sum_to[place] + moments.sums[contrast, members[place]]
+            size_to[place + 1] = size_to[place] + moments.sizes[members[place]]
+            squares += moments.squares[contrast, members[place]]
+            rows += moments.rows[members[place]]
+        spread = max(squares - sum_to[count] ** 2 / rows, 1e-9)
         for start in range(count if ordered and budget > 1 else 1):
             for stop in range(start + 1, count):
-                inside, size = hits_to[stop] - hits_to[start], size_to[stop] - size_to[start]
-                score = contrast(inside, size, hits_to[count], size_to[count])
-                score -= SECOND_CUT_PENALTY if start else 0.0
+                share = (size_to[stop] - size_to[start]) / size_to[count]
+                excess = sum_to[stop] - sum_to[start] - share * sum_to[count]
+                up, down = tail_scales(spread * share * (1 - share), share, moments.skews[contrast])
+                score = max(excess * up, excess * down) ** 2 - SECOND_CUT_PENALTY * (start > 0)
                 if score > best.score:
-                    best = Split(score, start, stop, label)
+                    best = BestPiece(score, start, stop, contrast)
     return best

@@ -24,14 +24,16 @@ def check_count(name: str, value: Any) -> None:
         raise Refusal(f"{name} must be a whole number of at least 1, not {value!r}.")
 
 
-class Settings(SampleReader):
-    """Parameters of a selector. docs/selection.md describes each."""
+class SelectorSettings(SampleReader):
+    """Parameters of a selector. `FuzzyFeatureSelector` describes each."""
 
     def __init__(
         self,
         eps: float = 0.0,
         *,
         method: str = "matched",
+        outcome: str = "classes",
+        error: str = "fwer",
         max_cuts: int = 8,
         n_trees: int = 100,
         max_rounds: int = 40,
@@ -41,6 +43,8 @@ class Settings(SampleReader):
     ) -> None:
         self.eps = eps
         self.method = method
+        self.outcome = outcome
+        self.error = error
         self.max_cuts = max_cuts
         self.n_trees = n_trees
         self.max_rounds = max_rounds
@@ -64,6 +68,10 @@ class Settings(SampleReader):
     def check(self) -> None:
         if self.method not in ("matched", "published"):
             raise Refusal(f"method must be 'matched' or 'published', not {self.method!r}.")
+        if self.error not in ("fwer", "fdr"):
+            raise Refusal(f"error must be 'fwer' or 'fdr', not {self.error!r}.")
+        if self.published and (self.outcome, self.error) != ("classes", "fwer"):
+            raise Refusal("The published method takes neither outcome nor error. Use the default.")
         for name in ("max_cuts", "n_trees", "max_rounds"):
             check_count(name, getattr(self, name))
         if not isinstance(self.eps, Real) or not 0 <= self.eps <= 1:

@@ -1,111 +1,116 @@
-"""Boruta's rounds with matched shadows: shuffled first, then cut with the labels like the rest."""
+"""Boruta's rounds with matched shadows: shuffled first, then cut by the outcome like the rest.
 
-from functools import partial
+The forest is grown on the leading features and the proposed pairs alone. It confirms or rejects
+each pair, and shows which of the leading features the others cannot replace.
+"""
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtr
 
 from fuzzysift.core.compiled import kernel
-from fuzzysift.selection.bins import Bins
+from fuzzysift.core.outcome import Classes
+from fuzzysift.selection.bins import ColumnBins
 from fuzzysift.selection.forest import permutation_importance, to_steps
+from fuzzysift.selection.pairs import FeaturePair, ranks
 from fuzzysift.selection.rounds import Rounds, tree_seeds
 from fuzzysift.selection.sample import Sample
 from fuzzysift.selection.segments import cut_bins
-from fuzzysift.selection.settings import Settings
-from fuzzysift.selection.units import shadow_rows
+from fuzzysift.selection.settings import SelectorSettings
+from fuzzysift.selection.tree import STEPS
 from fuzzysift.selection.variables import place_on, places_within
 
-FEWEST_ROUNDS = 10
-FOREST_ROWS = 2000
+LEADING_FEATURES = 12
+FEWEST_ROUNDS = 5  # Fewer wins in a row would not be significant.
+FOREST_ROWS = 1000
 DEPTH = 8
-# Each round ends in a second forest, on this many leading features and as many leading shadows.
-FINALISTS = 6
-# How many times the best shadow's importance a variable needs in the finals, on average.
-MARGIN = 3.0
 
 
 def play_rounds(
-    settings: Settings,
+    settings: SelectorSettings,
     variables: pd.DataFrame,
     places: np.ndarray,
     sample: Sample,
-    undecided: np.ndarray,
-    misses_allowed: int,
+    strengths: np.ndarray,
+    pairs: list[FeaturePair],
     rng: np.random.Generator,
-) -> tuple[Rounds, np.ndarray]:
-    """Return the rounds on all variables, and which undecided ones clearly won the finals.
+) -> tuple[Rounds, list[FeaturePair]]:
+    """Return the rounds, and the pairs whose features both beat the best shadow in most of them.
 
-    No variable or shadow leaves the first forest. Features that matter only together rarely
-    meet in its trees, but they do in the final's. Play stops once nothing can still win.
+    Play stops once a binomial test has decided on every feature of a pair.
     """
-    features, numbers = (variables[name].to_numpy(copy=True) for name in ("column", "number"))
-    rounds, hopeful = Rounds(len(features)), undecided & (misses_allowed >= 0)
-    misses, lead = np.zeros((2, len(features)))
+    owner, numbers = (variables[name].to_numpy() for name in ("column", "number"))
+    paired = np.unique(np.array([pair.columns for pair in pairs], dtype=np.int64))
+    leading = np.argsort(-strengths, kind="stable")[:LEADING_FEATURES]
+    columns = np.union1d(leading[strengths[leading] > 0], paired)
+    present, rounds = np.flatnonzero(np.isin(owner, columns)), Rounds(len(owner))
+    if not len(columns):
+        return rounds, []
+    null, places = sample.null(0), places[columns]
+    labels = sample.labels if isinstance(sample.outcome, Classes) else 1 * (null.residuals > 0)
     # Every class weighs the same, so that a rare one counts in the splits and in the accuracy.
-    balanced = sample.units.weights / sample.weigh_classes(slice(None))[sample.labels]
-    while len(rounds) < settings.max_rounds and (len(rounds) < FEWEST_ROUNDS or hopeful.any()):
+    balanced = null.row_weights / np.bincount(labels, null.row_weights)[labels]
+    # A feature that does nothing alone was cut at random, so its rank is offered too.
+    ramps = np.ceil(STEPS * ranks(sample, paired)).astype(np.uint8)
+    real_owner, hits = np.r_[owner[present], paired], np.zeros(len(paired), dtype=np.int64)
+    features = np.searchsorted(columns, owner[present])
+    while len(rounds) < settings.max_rounds:
         rows, weights = _forest_rows(balanced, rng)
-        shadows, shadowed = _shadow_steps(sample, rows, settings.max_cuts, rng)
-        steps = np.vstack([to_steps(places.take(rows, axis=1), features, numbers), shadows])
-        forest = partial(
-            permutation_importance,
-            labels=sample.labels[rows],
-            units=sample.units.of_row[rows],
+        donors = rng.permutation(len(labels))
+        shadows = _shadow_steps(sample, columns, rows, donors, settings.max_cuts)
+        real = to_steps(places.take(rows, axis=1), features, numbers[present])
+        loss = permutation_importance(
+            np.ascontiguousarray(
+                np.vstack([real, ramps[:, rows], shadows, ramps[:, donors[rows]]])
+            ),
+            labels[rows],
+            tree_seeds(rng, settings.n_trees),
+            units=null.units[rows],
             weights=weights,
             max_depth=DEPTH,
             n_jobs=settings.n_jobs,
-        )
-        loss = forest(steps, seeds=tree_seeds(rng, settings.n_trees)).loss
-        rounds.record(np.arange(len(features)), loss)
-
-        real, fake = np.split(loss, [len(features)])
-        finalists = np.r_[_leading(features, real), _leading(shadowed, fake)]
-        final = np.zeros(len(steps))
-        if (hopeful & finalists[: len(features)]).any():
-            seeds = tree_seeds(rng, settings.n_trees)
-            final[finalists] = forest(steps[finalists], seeds=seeds).loss
-        real, best_shadow = final[: len(features)], max(0.0, final[len(features) :].max())
-        misses += real <= best_shadow
-        lead += real - MARGIN * best_shadow
-        hopeful &= (misses <= misses_allowed) & ((lead > 0) | (len(rounds) < FEWEST_ROUNDS))
-    return rounds, hopeful & (lead > 0)
-
-
-def _leading(features: np.ndarray, loss: np.ndarray) -> np.ndarray:
-    """Mask of the variables of the FINALISTS features with the highest total loss."""
-    return np.isin(features, np.argsort(-np.bincount(features, loss), kind="stable")[:FINALISTS])
+        ).loss
+        real_loss, shadow_loss = np.split(loss, [len(real_owner)])
+        rounds.record(present, np.r_[real_loss[: len(present)], shadow_loss])
+        hits += np.isin(paired, real_owner[real_loss > shadow_loss.max()])
+        decided = bdtr(np.minimum(hits, len(rounds) - hits), len(rounds), 0.5) < 0.05
+        if len(rounds) >= FEWEST_ROUNDS and decided.all():
+            break
+    winners = paired[2 * hits > len(rounds)]
+    return rounds, [pair for pair in pairs if np.isin(pair.columns, winners).all()]
 
 
 def _forest_rows(weights: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """All rows, or about FOREST_ROWS drawn by weight, with integer weights that undo the draw."""
-    chance = np.ones(len(weights))
+    inclusion = np.ones(len(weights))
     if len(weights) > FOREST_ROWS:
-        chance = np.minimum(1.0, weights * (FOREST_ROWS / weights.sum()))
-    rows = np.flatnonzero(rng.random(len(weights)) < chance)
-    kept = weights[rows] / chance[rows]
+        inclusion = np.minimum(1.0, weights * (FOREST_ROWS / weights.sum()))
+    rows = np.flatnonzero(rng.random(len(weights)) < inclusion)
+    kept = weights[rows] / inclusion[rows]
     return rows, np.ceil(kept * (1024 / kept.max()))
 
 
 def _shadow_steps(
-    sample: Sample, rows: np.ndarray, max_cuts: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """The shadow variables, and the feature that each comes from.
+    sample: Sample, columns: np.ndarray, rows: np.ndarray, donors: np.ndarray, max_cuts: int
+) -> np.ndarray:
+    """The variables of columns in which each row has its donor's values.
 
     All columns are shuffled together, so that shadows are as correlated as the real ones.
     """
-    donors = shadow_rows(sample.units, sample.labels, rng)
-    bins = sample.bins._replace(codes=sample.bins.codes.take(donors, axis=1))
+    bins = ColumnBins(*(field[columns] for field in sample.bins))
+    bins = bins._replace(codes=bins.codes.take(donors, axis=1))
     pieces = cut_bins(sample, bins, max_cuts)
-    values = np.ascontiguousarray(sample.matrix[donors[rows]].T)
+    values = np.ascontiguousarray(sample.matrix[np.ix_(donors[rows], columns)].T)
     places = np.full(values.shape, np.nan)
     _place_shadows(bins._replace(codes=bins.codes.take(rows, axis=1)), pieces, values, places)
     counts = pieces.max(axis=1) + 1
-    features = np.repeat(np.arange(len(counts)), counts)
-    return to_steps(places, features, places_within(counts)), features
+    return to_steps(places, np.repeat(np.arange(len(counts)), counts), places_within(counts))
 
 
 @kernel
-def _place_shadows(bins: Bins, pieces: np.ndarray, values: np.ndarray, places: np.ndarray) -> None:
+def _place_shadows(
+    bins: ColumnBins, pieces: np.ndarray, values: np.ndarray, places: np.ndarray
+) -> None:
     """Write positions among the centres of each column's pieces, or the piece of a level."""
     nodes = np.empty(pieces.shape[1])
     for column in range(len(values)):

@@ -1,10 +1,11 @@
-"""How sharply a range sets one class apart, and the sharpest contrast that chance produces."""
+"""How sharply a range sets one class apart, by the G statistic."""
 
 from typing import Any
 
 import numpy as np
 
 from fuzzysift.core.compiled import kernel
+from fuzzysift.selection.bins import sort_by_rate
 from fuzzysift.selection.primitives import inner_kernel
 
 # A range with two cuts is picked from more rivals than a range that runs to an end.
@@ -53,19 +54,6 @@ def scan_intervals(hits: np.ndarray, sizes: np.ndarray, best: np.ndarray) -> Non
             for draw in range(len(best)):
                 score = contrast(through[draw] - before[draw], size, all_hits[draw], total)
                 best[draw] = max(best[draw], score - penalty)
-
-
-@kernel
-def sort_by_rate(order: np.ndarray, hits: np.ndarray, sizes: np.ndarray) -> None:
-    """Sort the bins in `order` by hits / size. The best set of levels is then a leading run."""
-    for end in range(1, len(order)):
-        moved, place = order[end], end
-        while (
-            place and hits[order[place - 1]] * sizes[moved] > hits[moved] * sizes[order[place - 1]]
-        ):
-            order[place] = order[place - 1]
-            place -= 1
-        order[place] = moved
 
 
 @kernel

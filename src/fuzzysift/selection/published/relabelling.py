@@ -1,11 +1,31 @@
 """Labels as they could have fallen if no feature mattered."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import csr_array
 
+from fuzzysift.core.design import Design
 from fuzzysift.selection.primitives import borrowing_kernel, draw
 from fuzzysift.selection.sample import Sample
-from fuzzysift.selection.units import Units
+
+
+class Units(NamedTuple):
+    """Rows tied by a group, or by being copies of each other, form one unit."""
+
+    of_row: np.ndarray
+    sizes: np.ndarray
+    # Every unit weighs the same. The total is Kish's effective number of rows.
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, design: Design) -> "Units":
+        rows = len(design.units)
+        apart = design.groups is None and design.n_units == rows
+        of_row = np.arange(rows) if apart else design.units
+        sizes = np.bincount(of_row)
+        weights = 1.0 / sizes[of_row]
+        return cls(of_row, sizes, weights * (weights.sum() / (weights**2).sum()))
 
 
 class Relabelling:
@@ -17,13 +37,13 @@ class Relabelling:
     """
 
     def __init__(self, sample: Sample) -> None:
-        self.units, self.labels = sample.units, sample.labels
+        self.units, self.labels = Units.of(sample.design), sample.labels
         rows = (1 / self.units.sizes[self.units.of_row], (self.labels, self.units.of_row))
         self.shares = csr_array(rows)
         self.own_share = self.shares[self.labels, self.units.of_row]
         self.mixed = self.shares.nnz > len(self.units.sizes)
         # With two classes, the second mirrors the first.
-        self.tested = range(len(sample.classes) if len(sample.classes) > 2 else 1)
+        self.tested = range(sample.outcome.n_scores)
 
     def share(self, label: int) -> np.ndarray:
         return self.shares[[label]].toarray()[0]

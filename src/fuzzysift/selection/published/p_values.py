@@ -1,63 +1,68 @@
-"""P-values for ranges, adjusted for the search over all features, ranges and classes.
+"""P-values for the paper's ranges, corrected for a search over all features, ranges and classes.
 
-The whole search is repeated on rearranged labels. A range is compared with the best that each
-repeat finds anywhere: the step-down max-statistic test of Westfall and Young.
+The search, by the G statistic, is repeated on rearranged labels, and a range is compared with the
+best that each repeat finds anywhere.
 """
 
-from itertools import pairwise
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 
 from fuzzysift.core.compiled import kernel, thread_map
-from fuzzysift.selection.bins import Bins
-from fuzzysift.selection.contrast import SECOND_CUT_PENALTY, contrast, scan_intervals, scan_sets
-from fuzzysift.selection.relabelling import Relabelling
+from fuzzysift.selection.bins import ColumnBins
+from fuzzysift.selection.multiplicity import step_down, tail_share
+from fuzzysift.selection.published.contrast import (
+    SECOND_CUT_PENALTY,
+    contrast,
+    scan_intervals,
+    scan_sets,
+)
+from fuzzysift.selection.published.relabelling import Relabelling
 from fuzzysift.selection.sample import Sample
 
 FEWEST_DRAWS, USUAL_DRAWS, MOST_DRAWS_PER_ROW = 500, 2000, 400
 # Draws beyond the fewest are made only while they fit in about this many contrasts.
 WORK = 8e8
 BATCH_CELLS = 2**23
-# Floors under the mean and deviation of a feature's best √G by chance. Without them, a nearly
+# Floors under the mean and deviation of a feature's best √G under the null. Without them, a nearly
 # constant feature would turn its rare accidents into the highest scores.
 LEAST_CENTRE, LEAST_SPREAD = 1.5, 0.5
 
 
-class Chance(NamedTuple):
-    """What the search finds by chance, by feature."""
+class NullContrasts(NamedTuple):
+    """What the search finds under the null hypothesis, by feature."""
 
     centre: np.ndarray
     spread: np.ndarray
     rivals: np.ndarray  # Features × draws: the best score of this and all weaker features
     least_p: np.ndarray  # No feature is more significant than a stronger one.
     inflation: np.ndarray  # By tested class
+    weights: np.ndarray  # By row
 
-    def p_value(self, column: int, inside: np.ndarray, overall: np.ndarray, cuts: int) -> float:
-        """For a run or set of bins, from its class weights and those of the whole column."""
-        tested = len(self.inflation)
-        scores = _contrasts(inside, overall)[:tested] - SECOND_CUT_PENALTY * (cuts > 1)
-        root = np.sqrt(max(0.0, np.max(scores / self.inflation)))
-        score = (root - self.centre[column]) / self.spread[column]
-        return max(self.least_p[column], float(_tail(self.rivals[column], score)))
-
-    def p_value_of_rows(self, sample: Sample, column: int, inside: np.ndarray) -> float:
+    def p_value(self, sample: Sample, column: int, inside: np.ndarray) -> float:
         """For any range, rounded to the bins of which it holds at least half."""
         codes, count = sample.bins.codes[column], sample.bins.counts[column]
         held = 2 * np.bincount(codes, inside, count + 1) >= np.bincount(codes, None, count + 1)
         held[count] = False
         cuts = np.count_nonzero(np.diff(held[:count])) if sample.bins.ordered[column] else 1
-        weights = sample.weigh_classes(held[codes]), sample.weigh_classes(codes < count)
-        return self.p_value(column, *weights, int(cuts)) if cuts else 1.0
+        if not cuts:
+            return 1.0
+        weights = (self.weigh_classes(sample, rows) for rows in (held[codes], codes < count))
+        scores = _contrasts(*weights)[: len(self.inflation)] - SECOND_CUT_PENALTY * (cuts > 1)
+        root = np.sqrt(max(0.0, np.max(scores / self.inflation)))
+        score = (root - self.centre[column]) / self.spread[column]
+        return max(self.least_p[column], float(tail_share(self.rivals[column], score)))
+
+    def weigh_classes(self, sample: Sample, rows: np.ndarray) -> np.ndarray:
+        return np.bincount(sample.labels[rows], self.weights[rows], sample.labels.max() + 1)
 
 
-def measure_chance(
-    sample: Sample, level: float, rng: np.random.Generator, n_jobs: int | None, settle: bool
-) -> Chance:
-    """With `settle`, keep drawing while some feature's p-value could lie either side of `level`."""
+def null_contrasts(
+    sample: Sample, level: float, rng: np.random.Generator, n_jobs: int | None
+) -> NullContrasts:
     bins, relabelling = sample.bins, Relabelling(sample)
-    rows, weights = len(sample.labels), sample.units.weights
+    rows, weights = len(sample.labels), relabelling.units.weights
     batch = int(np.clip(BATCH_CELLS // rows // 16 * 16, 16, 256))
 
     def search_batch(generator: np.random.Generator) -> np.ndarray:
@@ -77,35 +82,14 @@ def measure_chance(
     work = batch * len(inflation) * (np.sum(bins.counts**2 / 2 + rows / 16 + 50) + 15 * rows)
     affordable = int(min(WORK / work, MOST_DRAWS_PER_ROW * rows / batch))
     wanted = ceil(max(FEWEST_DRAWS, 10 / level, min(USUAL_DRAWS, affordable * batch)) / batch)
-    batches: list[np.ndarray] = []
-    while len(batches) < wanted:
-        batches += thread_map(search_batch, rng.spawn(wanted - len(batches)), n_jobs)
-        chance = _step_down(observed, np.hstack(batches), inflation)
-        error = np.sqrt(level / (batch * len(batches)))
-        if settle and np.any(np.abs(chance.least_p - level) < 4 * error):
-            wanted = min(3 * wanted, affordable)
-    return chance
-
-
-def _step_down(observed: np.ndarray, drawn: np.ndarray, inflation: np.ndarray) -> Chance:
-    """Put features on one scale, whatever their ties and levels, and rank them. Spoils `drawn`."""
-    scores = np.sqrt(drawn, out=drawn)
+    scores = np.sqrt(np.hstack(thread_map(search_batch, rng.spawn(wanted), n_jobs)))
+    # Put the features on one scale, whatever their ties and levels.
     centre = np.maximum(scores.mean(axis=1), LEAST_CENTRE)
     spread = np.maximum(scores.std(axis=1), LEAST_SPREAD)
     scores -= centre[:, None]
     scores /= spread[:, None]
-    observed = (np.sqrt(observed) - centre) / spread
-    rising = np.argsort(observed, kind="stable")
-    for weaker, stronger in pairwise(rising):
-        np.maximum(scores[weaker], scores[stronger], out=scores[stronger])
-    least_p = _tail(scores, observed[:, None])
-    least_p[rising[::-1]] = np.maximum.accumulate(least_p[rising[::-1]])
-    return Chance(centre, spread, scores, least_p, inflation)
-
-
-def _tail(draws: np.ndarray, score: np.ndarray) -> np.ndarray:
-    """(1 + draws that reach the score) / (1 + draws). Rounding must not break a tie."""
-    return (1 + np.count_nonzero(draws >= score - 2e-3, axis=-1)) / (1 + draws.shape[-1])
+    least_p = step_down((np.sqrt(observed) - centre) / spread, scores)
+    return NullContrasts(centre, spread, scores, least_p, inflation, weights)
 
 
 @kernel
@@ -121,7 +105,7 @@ def _contrasts(inside: np.ndarray, overall: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def search(bins: Bins, weights: np.ndarray, indicators: np.ndarray, best: np.ndarray) -> None:
+def search(bins: ColumnBins, weights: np.ndarray, indicators: np.ndarray, best: np.ndarray) -> None:
     """Raise `best` (features × draws) to the highest contrast of one class's indicators."""
     draws = indicators.shape[1]
     for column in range(len(bins.counts)):

@@ -5,19 +5,17 @@ import pandas as pd
 from scipy.special import bdtr
 
 from fuzzysift.core.errors import Refusal
-from fuzzysift.selection.chance import measure_chance
 from fuzzysift.selection.forest import permutation_importance, to_steps
-from fuzzysift.selection.ranges import describe, merge_supports
 from fuzzysift.selection.rounds import Rounds, tree_seeds
 from fuzzysift.selection.sample import Sample
-from fuzzysift.selection.settings import Settings
+from fuzzysift.selection.settings import SelectorSettings
 
 FEWEST_SHADOWS = 5
 MOST_MEMBERSHIPS = 10**9
 
 
 def judge_as_published(
-    settings: Settings, variables: pd.DataFrame, places: np.ndarray, sample: Sample
+    settings: SelectorSettings, variables: pd.DataFrame, places: np.ndarray, sample: Sample
 ) -> pd.DataFrame:
     """Confirm or reject by a binomial test of the hits, Bonferroni-corrected over all variables."""
     if len(variables) * len(sample.labels) > MOST_MEMBERSHIPS:
@@ -52,15 +50,3 @@ def judge_as_published(
         "tentative_dropped",
     )
     return verdicts.assign(kept=kept, decision=decision)
-
-
-def published_ranges(
-    settings: Settings, variables: pd.DataFrame, verdicts: pd.DataFrame, sample: Sample
-) -> pd.DataFrame:
-    """The kept variables' supports. The paper has no p-values: these are the default's test."""
-    ranges = merge_supports(variables, verdicts["kept"].to_numpy())
-    chance = measure_chance(
-        sample, settings.alpha, settings.generator(), settings.n_jobs, settle=False
-    )
-    p_values = [chance.p_value_of_rows(sample, r.column, r.covers(sample, False)) for r in ranges]
-    return describe(ranges, sample, False, p_values, ["forest"] * len(ranges))

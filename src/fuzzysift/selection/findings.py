@@ -1,0 +1,202 @@
+"""From the default method's verdicts to its table of ranges: shapes, effects and clusters."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fuzzysift.core.outcome import Classes
+from fuzzysift.selection.effects import Comparison, measure
+from fuzzysift.selection.extent import plain_number
+from fuzzysift.selection.pairs import region
+from fuzzysift.selection.ranges import COLUMNS, Range, count_rows, tabulate_ranges
+from fuzzysift.selection.sample import NULLS_KEPT, Sample
+from fuzzysift.selection.shapes import Profile, fit_shape, mirrored
+from fuzzysift.selection.statistics import MISSING_PENALTY, penalties
+from fuzzysift.selection.verdicts import BACKGROUND, leading_sign
+
+CLUSTER_CORRELATION = 0.7
+CLUSTER_ROWS, CLUSTER_BLOCK = 2000, 256
+
+
+class Finding(NamedTuple):
+    """A range, with its test. `score` and `critical` are z² less the range's penalty."""
+
+    range: Range
+    contrast: int
+    score: float
+    critical: float
+    p_value: float
+    q_value: float
+
+
+def default_ranges(variables: pd.DataFrame, verdicts: pd.DataFrame, sample: Sample) -> pd.DataFrame:
+    judged = variables.join(verdicts.drop(columns=["variable", "feature"]))
+    relevant = judged["column"][judged["kept"] | judged["missing_p_value"].notna()]
+    by_column: dict[int, list[Any]] = {}
+    for piece in judged[judged["column"].isin(relevant)].itertuples():
+        by_column.setdefault(piece.column, []).append(piece)
+
+    @lru_cache(NULLS_KEPT)
+    def comparison(favours: int, adjusted: bool) -> Comparison:
+        design = sample.design if adjusted else replace(sample.design, covariates=None, sites=None)
+        return Comparison(_against_rest(sample, favours), design)
+
+    rows = [
+        _describe(finding, sample, comparison)
+        for column, pieces in by_column.items()
+        for finding in _findings(sample.tested, column, pieces)
+    ]
+    table = tabulate_ranges(rows, sample.outcome, COLUMNS)
+    return table.assign(cluster=_leaders(table, sample.tested))
+
+
+def _findings(sample: Sample, column: int, pieces: list[Any]) -> Iterator[Finding]:
+    """`pieces` are a feature's variables, with their verdicts."""
+    runs: dict[int, list[Any]] = {}
+    for piece in pieces:
+        if piece.run >= 0:
+            runs.setdefault(piece.run, []).append(piece)
+    for run in runs.values():
+        alike = [other for other in runs.values() if other[0].contrast == run[0].contrast]
+        found, own = _range_of(sample, column, run, alike), run[0]
+        yield Finding(found, own.contrast, own.score, own.critical, own.p_value, own.q_value)
+    own = pieces[0]
+    if own.partner >= 0:
+        found = region(sample, column, own.partner, own.contrast)
+        yield Finding(found, own.contrast, own.score, own.critical, own.p_value, own.q_value)
+    if not np.isnan(own.missing_p_value):
+        gaps = np.isnan(sample.matrix[:, column])
+        nulls = map(sample.null, range(sample.outcome.n_scores))
+        contrast = int(np.argmax([null.z_scores(gaps[None], gaps | True) for null in nulls]))
+        tested = own.missing_score, own.critical, own.missing_p_value, own.missing_q_value
+        yield Finding(Range(own.feature, kind="missing"), contrast, *tested)
+
+
+def _range_of(sample: Sample, column: int, run: list[Any], alike: list[list[Any]]) -> Range:
+    """`alike` are the feature's runs for the same contrast. Each is fitted on its own stretch."""
+    name, values = sample.names[column], sample.matrix[:, column]
+    if run[0].levels is not None:
+        levels = sorted(level for piece in run for level in piece.levels)
+        return Range(name, levels=levels, kind="levels")
+    null, rows = sample.null(run[0].contrast), ~np.isnan(values)
+    several_classes, inside = sample.outcome.n_scores > 1, _holds(run, values)
+    lean = int(np.sign(null.z_scores(inside[None], rows)[0]))
+    if sample.bins.counts[column] == 2 and len(known := np.unique(values[rows])) == 2:
+        # Of yes and no, yes is named, unless no is what marks out one of several classes.
+        value = values[inside][0] if several_classes else known[1]
+        return Range(name, value, value, [plain_number(value)], kind="levels")
+    for other in alike:
+        if other[0].number < run[0].number:
+            rows &= values >= _halfway(values, other[-1].stop, run[0].start)
+        elif other[0].number > run[0].number:
+            rows &= values < _halfway(values, run[-1].stop, other[0].start)
+    if len(np.unique(values[rows])) < 2:
+        rows = ~np.isnan(values)
+    fixed = lean if several_classes or len(alike) > 1 else 0
+    profile = Profile(values, sample.bins.scores[column], rows, null)
+    found, sign = fit_shape(profile, name, fixed, may_trend=len(alike) == 1)
+    if not found.open_above:
+        return found
+    if fixed:
+        keep = sign == fixed
+    else:
+        share = float(np.mean(profile.values >= found.low))
+        keep = share <= BACKGROUND if sign == leading_sign(sample) else share < 1 - BACKGROUND
+    found = found if keep else mirrored(found)
+    # An end is open only where the data end.
+    if found.open_above and profile.values[-1] < np.nanmax(values):
+        return _closed(found, "high", _next_edge(values, profile.values[-1], 1))
+    if found.open_below and profile.values[0] > np.nanmin(values):
+        return _closed(found, "low", _next_edge(values, profile.values[0], -1))
+    return found
+
+
+def _holds(run: list[Any], values: np.ndarray) -> np.ndarray:
+    last = run[-1].stop >= np.nanmax(values) and run[-1].high == run[-1].stop
+    return (values >= run[0].start) & ((values < run[-1].stop) | last)
+
+
+def _halfway(values: np.ndarray, low: float, high: float) -> float:
+    return float(np.quantile(values[(values >= low) & (values <= high)], 0.5, method="higher"))
+
+
+def _next_edge(values: np.ndarray, end: float, direction: int) -> float:
+    beyond = direction * values[direction * values > direction * end]
+    return end / 2 + direction * beyond.min() / 2
+
+
+def _closed(found: Range, end: str, edge: float) -> Range:
+    ramp = "fall" if end == "high" else "rise"
+    fields: dict[str, Any] = {end: edge, f"{ramp}_from": edge, f"{ramp}_to": edge}
+    return found._replace(kind="window", open_below=False, open_above=False, **fields)
+
+
+def _against_rest(sample: Sample, favours: int) -> Any:
+    outcome = sample.outcome
+    return outcome.against_rest(favours) if isinstance(outcome, Classes) else outcome
+
+
+def _describe(
+    finding: Finding, sample: Sample, comparison: Callable[[int, bool], Comparison]
+) -> dict[str, Any]:
+    found, tested = finding.range, sample.tested
+    if found.open_below:
+        found = found._replace(low=np.nanmin(sample.values(found.feature)))
+    if found.open_above:
+        found = found._replace(high=np.nanmax(sample.values(found.feature)))
+    inside, known = found.covers(sample), found.known(sample)
+    null, own = tested.null(finding.contrast), found.covers(tested)
+    higher = null.z_scores(own[None], found.known(tested))[0] > 0
+    favours = finding.contrast if sample.outcome.n_scores > 1 else int(higher)
+    outcome, penalty = _against_rest(sample, favours), _penalty(found, tested, own)
+    effect = comparison(favours, True).effect(inside, known)
+    plain = comparison(favours, False).effect(inside, known) if null.adjusted else effect
+    z, critical = np.sqrt(
+        np.maximum([finding.score, min(finding.critical, finding.score)], 0) + penalty
+    )
+    estimate, low, high = outcome.effect(effect.corrected(z, critical))
+    return {
+        **found._asdict(),
+        **count_rows(inside, known, measure(outcome), sample.design),
+        "favours": favours,
+        "effect": estimate,
+        "effect_low": low,
+        "effect_high": high,
+        "effect_observed": outcome.effect(effect.value),
+        "effect_unadjusted": outcome.effect(plain.value),
+        "z": z,
+        "p_value": finding.p_value,
+        "q_value": finding.q_value,
+        "evidence": "forest" if found.kind == "together" else "range",
+    }
+
+
+def _penalty(found: Range, sample: Sample, inside: np.ndarray) -> float:
+    """What the search charged for a range of this kind and breadth."""
+    fixed = {"missing": MISSING_PENALTY, "together": 0.0}
+    if found.kind in fixed:
+        return fixed[found.kind]
+    column = sample.position[found.feature]
+    width = np.count_nonzero(np.bincount(sample.bins.codes[column, inside]))
+    return float(getattr(penalties(), found.kind)[sample.bins.counts[column], width])
+
+
+def _leaders(ranges: pd.DataFrame, sample: Sample) -> pd.Series:
+    """Each feature joins the strongest leader whose normal scores it follows, or else leads."""
+    names = ranges.sort_values(["p_value", "z"], ascending=[True, False])["feature"].unique()
+    columns = [sample.position[name] for name in names]
+    scores = sample.bins.scores[columns, :: len(sample.matrix) // CLUSTER_ROWS + 1]
+    scores /= np.linalg.norm(scores, axis=1, keepdims=True) + np.float32(1e-9)
+    scores[~sample.bins.ordered[columns] & (sample.bins.counts[columns] > 2)] = 0
+    leader = np.full(len(names), -1)
+    for first in range(0, len(names), CLUSTER_BLOCK):
+        free = first + np.flatnonzero(leader[first : first + CLUSTER_BLOCK] < 0)
+        alike = np.abs(scores[free] @ scores[first:].T) >= CLUSTER_CORRELATION
+        for place, followers in zip(free, alike, strict=True):
+            if leader[place] < 0:
+                leader[first:][followers & (leader[first:] < 0)] = leader[place] = place
+    return ranges["feature"].map(dict(zip(names, names[leader], strict=True))).astype("str")

@@ -1,0 +1,1 @@
+"""Paper 2's method as published, and the p-values that fuzzysift adds to its ranges."""
