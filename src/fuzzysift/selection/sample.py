@@ -58,14 +58,17 @@ class Sample(Columns):
 
     @cached_property
     def tested(self) -> "Sample":
-        """The rows that have every covariate."""
-        rows = complete_rows(self.design)
-        if rows.all():
+        """The rows that have every covariate. A feature that is itself a covariate is blank."""
+        rows, covariates = complete_rows(self.design), self.design.covariates
+        given = np.isin(self.names, [] if covariates is None else list(map(str, covariates)))
+        if rows.all() and not given.any():
             return self
         if not rows.any():
             raise Refusal("No row has all the covariates. Leave out the one with most gaps.")
         outcome, design = self.outcome.take(rows), self.design.take(rows)
-        return Sample(self.matrix[rows], self.names, self.levels, outcome, design)
+        return Sample(
+            np.where(given, np.nan, self.matrix[rows]), self.names, self.levels, outcome, design
+        )
 
     @cached_property
     def bins(self) -> ColumnBins:

@@ -22,6 +22,7 @@ MARGIN = 1.0  # The log Bayes factor by which a window must beat a plainer shape
 HOPELESS = 0.75  # A threshold with less than this share of a line's evidence is not even fitted.
 LEAST_TREND = 4.0  # With a smaller z², no line can stand for the effect.
 SLOPE_RIDGE = 1 / 4  # A prior with a deviation of 2 for the slope on a standardised value.
+STEEP = 3.0  # Beyond this slope, the classes are so far apart that the best cut is no accident.
 FEWEST_PLACES, MOST_PLACES, ZOOMS = 32, 160, 3
 MOST_CELLS = 512
 
@@ -174,7 +175,9 @@ def fit_shape(profile: Profile, name: str, sign: int, may_trend: bool) -> tuple[
         else:
             straight = step.evidence < strongest / 2 + MARGIN
         if straight:
-            return _trend(profile, name, lines[0]), int(np.sign(z[np.abs(z).argmax()]))
+            return _trend(profile, name, lines[0], edges[1, 1] if one_edge else 0), int(
+                np.sign(z[np.abs(z).argmax()])
+            )
     sharp = not any(rivals)
     inside = int(np.sign(profile.sums(edges[0, 1:2], edges[1, 1:2])[0].item()))
     if one_edge:
@@ -205,12 +208,12 @@ def _smooth_rivals(
         yield (smooth.loss - stepped.loss) / scale + costs * (columns.shape[1] - 1) <= step.occam
 
 
-def _trend(profile: Profile, name: str, line: np.ndarray) -> Range:
-    """The edge is where the fitted line passes the outcome's average."""
+def _trend(profile: Profile, name: str, line: np.ndarray, best_gap: int) -> Range:
+    """The edge is where the fitted line passes the outcome's average, unless it is very steep."""
     intercept, slope = profile.fit(line[:, None], SLOPE_RIDGE, np.zeros(0, int))[0].coefficients[0]
     middle = -intercept / slope if isinstance(profile.null.outcome, Classes) and slope else 0.0
     gap = np.clip(np.searchsorted(line[profile.gaps[:-1]], middle), 1, profile.last - 1)
-    values, row = profile.values, profile.gaps[gap]
+    values, row = profile.values, profile.gaps[best_gap if best_gap and abs(slope) > STEEP else gap]
     ramp = {"rise_from": values[row // 10], "rise_to": values[-1 - (len(values) - row) // 10]}
     return Range(name, _edge(values, row), values[-1], None, False, True, "trend", **ramp)
 

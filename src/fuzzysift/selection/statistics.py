@@ -15,8 +15,8 @@ from fuzzysift.core.compiled import kernel
 from fuzzysift.core.null_draws import NullDistribution
 from fuzzysift.selection.bins import MOST_BINS, ColumnBins, sort_by_rate
 
-# Most effects are trends, which would otherwise pay for hundreds of windows. The trend's share falls
-# with the number of bins, since only a larger table can show a window.
+# Most effects are trends, which would otherwise pay for hundreds of windows. The trend's share
+# falls with the number of bins, since only a larger table can show a window.
 TREND_SHARES, TREND_BINS = (0.85, 0.55), (15, 40)
 THRESHOLDS_SHARE = 0.25  # Of what the trend leaves. Windows get the rest.
 MISSING_PENALTY = -2 * np.log(0.25)
