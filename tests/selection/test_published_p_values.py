@@ -1,6 +1,5 @@
 """The test behind the p-values of the paper's ranges, against plain versions of its parts."""
 
-
 import numpy as np
 import pytest
 from scipy.stats import chi2_contingency, chisquare
