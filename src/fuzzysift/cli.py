@@ -17,6 +17,10 @@ from fuzzysift.tables.options import NO_TARGET, FileOptions, TableOptions
 
 Command = Callable[..., None]
 Table = Annotated[str, typer.Argument(help=FileOptions.model_fields["path"].description)]
+ModelFile = Annotated[Path, typer.Argument(help="A .fzs file from `fuzzysift run`.")]
+TrueClasses = Annotated[
+    str | None, typer.Option(help="The column of true classes, if it has another name here.")
+]
 FOLDS = typer.Option(min=2, help="The number of cross-validation folds.")
 
 app = typer.Typer(
@@ -112,14 +116,15 @@ def check(table: Table, folds: Annotated[int, FOLDS] = 5, **given: Any) -> None:
 
 @_command(FileOptions)
 def predict(
-    model: Annotated[Path, typer.Argument(help="A .fzs file from `fuzzysift run`.")],
+    model: ModelFile,
     table: Table,
     out: Annotated[
         Path | None, typer.Option(help="A new CSV file to write, in place of standard output.")
     ] = None,
-    target: Annotated[
-        str | None, typer.Option(help="The column of true classes, if it has another name here.")
-    ] = None,
+    target: TrueClasses = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add each row's three leading reasons.")
+    ] = False,
     **given: Any,
 ) -> None:
     """Write each row's label and probabilities, and score them if the table has the target."""
@@ -129,7 +134,7 @@ def predict(
 
     gc.freeze()
     gc.enable()
-    text, remarks = predict.predict(model, given | {"path": table}, target, out)
+    text, remarks = predict.predict(model, given | {"path": table}, target, out, explain)
     if out is None:
         typer.echo(text.encode(), nl=False)
     for remark in remarks:

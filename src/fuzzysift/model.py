@@ -6,7 +6,6 @@ import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +17,19 @@ from fuzzysift.core.columns import as_matrix, column_names
 from fuzzysift.core.design import duplicate_sets, is_coarse
 from fuzzysift.core.errors import Refusal
 from fuzzysift.core.files import atomic
+from fuzzysift.core.outcome import call
 from fuzzysift.tables.names import listing, locate, match_levels, tidy
 from fuzzysift.tables.new_rows import NewRows, Training, read_new_rows
 from fuzzysift.tables.options import TableOptions
 from fuzzysift.tables.spectra import Preprocessing
+from fuzzysift.tables.training_summary import TrainingSummary
 
 FORMAT, VERSION, SUFFIX = "fuzzysift-model", 2, ".fzs"
 MAX_BYTES = 2**31
-_FEWEST_OUTSIDE = 3  # One or two extreme values are to be expected.
-_HEADER, _STATE, _TRAINING_ROWS = "model.json", "classifier/", "training_rows"
+_HEADER, _TRAINING_ROWS = "model.json", "training_rows"
+# Each estimator's key in the header, which is also the folder of its arrays.
+_MAIN, _COVARIATES = "classifier", "covariate_model"
+_FIRST_KIND = "F1BoostClassifier"  # Format 1 held no other, and did not name it.
 # What a damaged archive, array or state raises on its way through the libraries.
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
@@ -35,8 +38,20 @@ _DAMAGE = (
 
 
 @dataclass(frozen=True)
+class Development:
+    """What a run found out beside the model, for `validate` to compare a new cohort with."""
+
+    ranges: list[dict[str, Any]] | None = None  # None if they could not be looked for.
+    metrics: list[dict[str, Any]] = field(default_factory=list)  # Cross-validated, with intervals.
+    prevalence: float | None = None  # The share of the positive class.
+    one_label_each: bool = False  # Whether each group's rows had the same class.
+    covariates: list[str] = field(default_factory=list)
+    covariate_model: Any = None  # Fitted on the covariates alone.
+
+
+@dataclass(frozen=True)
 class Model:
-    """A fitted classifier with the preprocessing of its table. It takes raw rows."""
+    """A fitted estimator with the preprocessing of its table. It takes raw rows."""
 
     classifier: Any
     options: TableOptions | None = None
@@ -44,6 +59,9 @@ class Model:
     training_rows: np.ndarray | None = None  # Fingerprints, if they were saved.
     units: Mapping[str, str] = field(default_factory=dict)  # Of features whose cells had one.
     version: int = VERSION  # The format of the file that it came from.
+    quantiles: np.ndarray | None = None  # Quantiles × features, of the training table.
+    summary: TrainingSummary | None = None
+    development: Development | None = None
 
     @property
     def classes_(self) -> np.ndarray:
@@ -54,8 +72,27 @@ class Model:
         """Each feature's categories, or None for a numeric one."""
         return dict(zip(column_names(self.classifier), self.classifier.levels_, strict=True))
 
+    @property
+    def positive_code(self) -> int | None:
+        """Of two classes, the position of the one that results refer to."""
+        names = [str(label) for label in getattr(self.classifier, "classes_", [])]
+        if len(names) != 2:
+            return None
+        return names.index(str(self.positive)) if str(self.positive) in names else 1
+
+    @property
+    def threshold(self) -> float | None:
+        """The probability from which the positive class is predicted, if one was given."""
+        return self.options.threshold if self.options and self.positive_code is not None else None
+
+    def call(self, probabilities: np.ndarray) -> np.ndarray:
+        """The position in `classes_` of each row's prediction."""
+        return call(probabilities, self.positive_code, self.threshold)
+
     def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+        if self.threshold is None:
+            return self.classifier.predict(self.prepare(X))
+        return self.classes_[self.call(self.predict_proba(X))]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return self.classifier.predict_proba(self.prepare(X))
@@ -66,7 +103,8 @@ class Model:
         `given` holds `path` and any other `FileOptions`. `target` names the column of true classes,
         if it has another name there. A row that cannot be read gets a problem, and stops no other.
         """
-        quantiles, classes = self.classifier.model_.quantiles, self.classes_.tolist()
+        quantiles = np.empty((0, len(self.levels))) if self.quantiles is None else self.quantiles
+        classes = list(getattr(self.classifier, "classes_", []))
         training = Training(self.levels, quantiles, self.units, classes, self.options)
         return read_new_rows(given, training, target)
 
@@ -101,15 +139,6 @@ class Model:
         found = match_levels(seen, known, match_case)
         return pd.Categorical.from_codes(np.array([*found, -1])[codes], known)
 
-    def out_of_range(self, prepared: pd.DataFrame) -> list[str]:
-        """The numeric features whose values mostly lie outside their training range."""
-        numeric = np.array([known is None for known in self.levels.values()])
-        seen = self.classifier.model_.quantiles[:, numeric]
-        values = prepared.loc[:, numeric].to_numpy(dtype=float, na_value=np.nan)
-        outside = ((values < np.fmin.reduce(seen)) | (values > np.fmax.reduce(seen))).sum(axis=0)
-        far = (outside >= _FEWEST_OUTSIDE) & (2 * outside > (~np.isnan(values)).sum(axis=0))
-        return list(compress(compress(self.levels, numeric), far))
-
     def was_trained_on(self, prepared: pd.DataFrame) -> np.ndarray:
         """Which prepared rows are known to equal a training row."""
         saved = np.empty(0, np.uint64) if self.training_rows is None else self.training_rows
@@ -122,21 +151,29 @@ def save_model(
     options: TableOptions | None = None,
     positive: str | None = None,
     training_features: pd.DataFrame | None = None,
+    *,
+    units: np.ndarray | None = None,
+    development: Development | None = None,
 ) -> None:
-    """Write a fitted `F1BoostClassifier`. Equal models give equal bytes.
+    """Write a fitted boosted model or rule card. Equal models give equal bytes.
 
     `options` are those that its table was read with. With `training_features`, a hash of each
-    row is saved, so that `predict` can tell a training row from an external one.
+    row and a summary of each column are saved, so that `predict` can tell a training row from an
+    external one, and an unusual row from a usual one. `units` number the independent sets of rows.
     """
-    if not isinstance(classifier, fuzzysift.F1BoostClassifier):
-        raise Refusal(f"Only an F1BoostClassifier can be saved, not {type(classifier).__name__}.")
-    state, state_arrays = classifier.to_state()
-    arrays = {_STATE + name: array for name, array in state_arrays.items()}
+    header, arrays = _to_state(classifier, _MAIN)
+    if development is not None:
+        header["development"] = vars(development) | {_COVARIATES: None}
+        if development.covariate_model is not None:
+            more, more_arrays = _to_state(development.covariate_model, _COVARIATES)
+            header, arrays = header | more, arrays | more_arrays
     if training_features is not None:
+        named = training_features.set_axis(column_names(classifier), axis=1)
+        header["summary"] = TrainingSummary.of(named, units).to_json()
         matrix = as_matrix(training_features)
         if not is_coarse(matrix, duplicate_sets(matrix)):  # Else new cases equal old ones too.
             arrays[_TRAINING_ROWS] = np.unique(_fingerprints(training_features))
-    header = {
+    header |= {
         "format": FORMAT,
         "version": VERSION,
         # The folder says nothing about the model, and may name a person.
@@ -144,7 +181,6 @@ def save_model(
         and options.model_dump(exclude_defaults=True) | {"path": Path(options.path).name},
         "positive": positive,
         "units": {} if training_features is None else training_features.attrs.get("units", {}),
-        "classifier": state,
     }
     members = {_HEADER: json.dumps(header, sort_keys=True).encode()}
     for name, array in sorted(arrays.items()):
@@ -188,15 +224,52 @@ def load_model(path: str | Path) -> Model:
     )
 
 
+def _to_state(estimator: Any, key: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The estimator's part of the header, and its arrays."""
+    kind = next(
+        (c.__name__ for c in type(estimator).__mro__ if c.__name__ in fuzzysift.__all__), ""
+    )
+    if not (kind and hasattr(estimator, "to_state")):
+        raise Refusal(
+            f"Only a boosted model or a rule card can be saved, not {type(estimator).__name__}."
+        )
+    state, arrays = estimator.to_state()
+    return {key: state, f"{key}_kind": kind}, {f"{key}/{name}": a for name, a in arrays.items()}
+
+
+def _from_state(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray], key: str) -> Any:
+    if (kind := header.get(f"{key}_kind", _FIRST_KIND)) not in fuzzysift.__all__:
+        raise ValueError(f"it holds an unknown kind of model, {kind}")
+    own = {name.partition("/")[2]: a for name, a in arrays.items() if name.startswith(f"{key}/")}
+    return getattr(fuzzysift, kind).from_state(header[key], own)
+
+
 def _assemble(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Model:
-    state = {name.removeprefix(_STATE): a for name, a in arrays.items() if name.startswith(_STATE)}
+    estimator = _from_state(header, arrays, _MAIN)
+    names, development, summary = column_names(estimator), None, None
+    if "development" in header:
+        smaller = _from_state(header, arrays, _COVARIATES) if _COVARIATES in header else None
+        development = Development(**header["development"] | {_COVARIATES: smaller})
+    # An estimator may keep quantiles of its columns. They and the summary stand in for each other.
+    quantiles = arrays.get(f"{_MAIN}/quantiles")
+    if "summary" in header:
+        summary = TrainingSummary.from_json(header["summary"], names)
+        quantiles = summary.quantiles(names) if quantiles is None else quantiles
+    elif quantiles is not None:
+        numeric = [known is None for known in estimator.levels_]
+        summary = TrainingSummary.of_quantiles(
+            pd.DataFrame(quantiles, columns=names).loc[:, numeric]
+        )
     return Model(
-        fuzzysift.F1BoostClassifier.from_state(header["classifier"], state),
+        estimator,
         header["options"] and TableOptions(**header["options"]),
         header["positive"],
         arrays.get(_TRAINING_ROWS),
         {str(name): str(unit) for name, unit in header.get("units", {}).items()},
         header["version"],
+        quantiles,
+        summary,
+        development,
     )
 
 

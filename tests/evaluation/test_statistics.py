@@ -7,15 +7,10 @@ from fuzzysift.evaluation.statistics import (
     friedman,
     mean_ranks,
     paired_interval,
-    proportion_interval,
     resampled_interval,
 )
 
 DIFFERENCES = [0.02, -0.01, 0.05, 0.03, 0.0]
-
-
-def wilson(successes, size):
-    return tuple(stats.binomtest(successes, size).proportion_ci(method="wilson"))
 
 
 def test_paired_interval_is_the_t_interval():
@@ -35,32 +30,6 @@ def test_resampled_interval_widens_by_the_overlap_of_folds():
     assert widening == pytest.approx(np.sqrt(1 + 5 / 4))
     with pytest.raises(ValueError, match="test_share"):
         resampled_interval(DIFFERENCES, 1)
-
-
-def test_independent_rows_give_the_wilson_interval():
-    correct = np.arange(50) < 40
-    assert proportion_interval(correct, np.arange(50)) == pytest.approx((0.8, *wilson(40, 50)))
-
-
-@pytest.mark.parametrize("right", [0, 40, 50])
-def test_copies_of_rows_do_not_narrow_the_interval(right):
-    units = np.repeat(np.arange(50), 10)
-    assert proportion_interval(units < right, units)[1:] == pytest.approx(wilson(right, 50))
-
-
-def test_the_sample_is_never_larger_than_the_rows():
-    correct, units = np.tile([0, 1], 20), np.repeat(np.arange(20), 2)
-    assert proportion_interval(correct, units)[1:] == pytest.approx(wilson(20, 40))
-
-
-def test_the_interval_covers_the_accuracy_of_clustered_rows():
-    rng = np.random.default_rng(0)
-    units = np.repeat(np.arange(40), rng.integers(1, 20, 40))
-    intervals = [
-        proportion_interval(rng.random(units.size) < rng.beta(2, 0.5, 40)[units], units)
-        for _ in range(400)
-    ]
-    assert np.mean([low <= 0.8 <= high for _, low, high in intervals]) > 0.91
 
 
 def test_failures_tie_for_last():

@@ -1,71 +1,115 @@
-"""Scoring a saved model on an external cohort."""
+"""A saved model applied to a table: what `predict` and `validate` share."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import roc_auc_score
 
 from fuzzysift.core.design import find_units
-from fuzzysift.evaluation.metrics import confusion, label_scores, log_loss
-from fuzzysift.evaluation.statistics import proportion_interval
-from fuzzysift.model import Model
+from fuzzysift.core.errors import Refusal
+from fuzzysift.core.outcome import Classes
+from fuzzysift.evaluation.predictions import Predictions
+from fuzzysift.model import load_model
 from fuzzysift.tables.names import listing
+from fuzzysift.tables.training_summary import Unusual
+
+# Why a row is not scored. Each follows a number of rows.
+UNREADABLE = "could not be read"
+UNLABELLED = "had no outcome"
+TRAINED_ON = "equalled a training row"
+SAME_GROUP = "shared a group with a training row"
+UNKNOWN_CLASS = "had a class that the model does not know"
 
 
-def score_cohort(
-    model: Model,
-    prepared: pd.DataFrame,
-    probabilities: np.ndarray,
-    truth: pd.Categorical,
-    groups: pd.Categorical | None,
-) -> list[str]:
-    """Sentences on how well the labelled rows were predicted. Training rows are not scored."""
-    trained_on = model.was_trained_on(prepared) & ~truth.isna()
-    scored = ~truth.isna() & ~trained_on
-    lines = []
-    if trained_on.any():
-        lines.append(
-            f"{trained_on.sum():,} rows equal rows that the model was trained on. They are not "
-            "scored, since they would flatter it."
-        )
-    if not scored.any():
+class Cohort:
+    """Arrays have an entry for each row that could be read, unless they say otherwise."""
+
+    def __init__(self, model_path: Path, given: Mapping[str, Any], target: str | None) -> None:
+        self.model = model = load_model(model_path)
+        if not hasattr(model.classifier, "classes_"):
+            raise Refusal(f"{model_path} predicts no classes. Use it from Python, with load_model.")
+        self.new = new = model.read(given, target)
+        if not new.usable.any():
+            raise Refusal(f"No {new.place} can be predicted. {self.first_problem()}")
+        self.prepared = model.prepare(new.features[new.usable])
+        self.features = self.prepared.set_axis(list(model.levels), axis=1)
+        self.probabilities = model.classifier.predict_proba(self.prepared)
+        self.calls = model.call(self.probabilities)
+        self.classes = np.array([str(label) for label in model.classes_], dtype=object)
+        self.groups = None if new.groups is None else _own_group_for_gaps(new.groups[new.usable])
+
+    def first_problem(self) -> str:
+        new, at = self.new, np.flatnonzero(~self.new.usable)[0]
+        return f"{new.place.title()} {new.rows[at]}: {new.problems[at]}"
+
+    @cached_property
+    def unusual(self) -> Unusual:
+        if self.model.summary is None:
+            return Unusual(np.full(len(self.features), "", dtype=object), {}, {})
+        units = None if self.groups is None else int(self.groups.max()) + 1
+        return self.model.summary.unusual(self.features, units)
+
+    def warnings(self) -> list[str]:
+        """Sentences on what is unlike the training data."""
+        reasons, columns, suspect = self.unusual
+        lines = []
+        if flagged := np.count_nonzero(reasons != ""):
+            leading = sorted(columns, key=lambda name: -columns[name])
+            lines.append(
+                f"Unlike the training data: {flagged:,} of {len(reasons):,} {self.new.place}s, "
+                f"because of {listing(leading)}. Their predictions are less sure."
+            )
+        mostly = [name for name, outside in suspect.items() if outside > 0.5]
+        partly = [name for name in suspect if name not in mostly]
+        for names, words in (
+            (mostly, "Most values of {} lie outside the training range."),
+            (partly, "Many values of {} lie outside the training range or at its very end."),
+        ):
+            if names:
+                lines.append(f"{words.format(listing(names))} Check their units.")
         return lines
-    truth, probabilities = truth[scored], probabilities[scored]
-    codes = model.respell(truth, model.classes_.tolist()).codes.astype(np.int64)
-    if (unknown := codes < 0).all():
-        known, found = listing(model.classes_.tolist()), listing(truth.unique())
-        return [*lines, f"Nothing is scored: the model knows {known}, and the table has {found}."]
-    if unknown.any():
-        lines.append(
-            f"The model knows only {listing(model.classes_.tolist())}. The {unknown.sum():,} rows "
-            f"of {listing(truth[unknown].unique())} count as errors."
-        )
-        # Each gets a class of its own, which has probability 0.
-        strangers, names = pd.factorize(truth.codes[unknown])
-        codes[unknown] = len(model.classes_) + strangers
-        probabilities = np.pad(probabilities, ((0, 0), (0, len(names))))
-    units = find_units(prepared[scored], None if groups is None else groups[scored])
-    lines.append(f"External cohort: {len(codes):,} labelled rows, {units.max() + 1:,} independent.")
-    scores = _scores(model, codes, probabilities, units)
-    return lines + [f"  {name:<19}{value}" for name, value in scores.items()]
+
+    @cached_property
+    def truth(self) -> pd.Categorical:
+        if self.new.truth is None:
+            options = self.model.options
+            column = f"no column {options.target!r}" if options else "no outcome that is known"
+            raise Refusal(f"The table has {column}. Name the column of true classes with --target.")
+        return self.new.truth[self.new.usable]
+
+    @cached_property
+    def left_out(self) -> np.ndarray:
+        """Why each row cannot be scored, or ""."""
+        trained_on = self.model.was_trained_on(self.prepared)
+        groups = np.arange(len(trained_on)) if self.groups is None else self.groups
+        reasons = {
+            UNLABELLED: self.truth.isna(),
+            TRAINED_ON: trained_on,
+            SAME_GROUP: np.isin(groups, groups[trained_on]),
+            UNKNOWN_CLASS: ~self.truth.isin(self.classes),
+        }
+        first = np.select(list(reasons.values()), range(len(reasons)), len(reasons))
+        return np.array([*reasons, ""], dtype=object)[first]
+
+    def predictions(self, rows: np.ndarray) -> Predictions:
+        """Of the labelled rows in a mask. A class that the model lacks has probability 0."""
+        truth = self.truth[rows].remove_unused_categories()
+        classes = pd.Index(self.classes).append(truth.categories.difference(self.classes))
+        codes = classes.get_indexer(truth.categories)[truth.codes].astype(np.int64)
+        positive = self.model.positive_code if len(classes) == 2 else None
+        values = np.pad(self.probabilities[rows], ((0, 0), (0, len(classes) - len(self.classes))))
+        units = find_units(self.features[rows], None if self.groups is None else self.groups[rows])
+        outcome = Classes(codes, classes.to_numpy(), positive)
+        return Predictions.of_cohort(outcome, values.astype(float), self.calls[rows], units)
+
+    def other_classes(self) -> str:
+        known, found = listing(self.classes), listing(self.truth.dropna().unique())
+        return f"the model knows {known}, and the table has {found}"
 
 
-def _scores(
-    model: Model, codes: np.ndarray, probabilities: np.ndarray, units: np.ndarray
-) -> dict[str, str]:
-    predicted, classes = probabilities.argmax(axis=1), probabilities.shape[1]
-    accuracy, low, high = proportion_interval(predicted == codes, units)
-    names = [str(label) for label in model.classes_]
-    both = classes == 2 and len(np.unique(codes)) == 2
-    positive = names.index(str(model.positive)) if str(model.positive) in names else 1
-    of_labels = label_scores(confusion(codes, predicted, classes), positive if both else None)
-    scores = {
-        "Accuracy": f"{accuracy:.3f} (95% interval {low:.3f} to {high:.3f})",
-        "Majority rate": f"{np.bincount(codes).max() / len(codes):.3f}",
-        "Balanced accuracy": f"{of_labels['recall']:.3f}",
-        "Log loss": f"{log_loss(codes, probabilities):.3f}",
-    }
-    if both:
-        scores["Sensitivity"] = f"{of_labels['sensitivity']:.3f} for {names[positive]!r}"
-        scores["Specificity"] = f"{of_labels['specificity']:.3f}"
-        scores["ROC AUC"] = f"{roc_auc_score(codes == positive, probabilities[:, positive]):.3f}"
-    return scores
+def _own_group_for_gaps(groups: pd.Categorical) -> np.ndarray:
+    codes = groups.codes.astype(np.int64)
+    return pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]

@@ -7,40 +7,40 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fuzzysift.commands.cohort import score_cohort
+from fuzzysift.commands.cohort import SAME_GROUP, TRAINED_ON, UNKNOWN_CLASS, Cohort
+from fuzzysift.commands.reasons import leading_reasons
 from fuzzysift.core.errors import Refusal
 from fuzzysift.core.files import atomic
-from fuzzysift.model import Model, load_model
+from fuzzysift.evaluation.measures import METRICS
+from fuzzysift.evaluation.predictions import Predictions
 from fuzzysift.report.export import to_csv
 from fuzzysift.tables.names import listing
-from fuzzysift.tables.new_rows import NewRows
 
 
 def predict(
-    model_path: Path, given: Mapping[str, Any], target: str | None, out: Path | None
+    model_path: Path,
+    given: Mapping[str, Any],
+    target: str | None,
+    out: Path | None,
+    explain: bool = False,
 ) -> tuple[str, list[str]]:
     """Return the predictions as CSV, also written to `out`, and remarks for the user."""
     if out is not None and (out.exists() or out.is_symlink()):
         raise Refusal(f"{out} already exists. Remove it, or choose another --out.")
-    model = load_model(model_path)
-    new = model.read(given, target)
-    usable, remarks = new.usable, list(new.notes)
-    if not usable.all():
-        numbers = listing(new.rows[~usable])
-        first = f"{new.place.title()} {new.rows[~usable][0]}: {new.problems[~usable][0]}"
-        if not usable.any():
-            raise Refusal(f"No {new.place} can be predicted. {first}")
-        remarks.append(f"{new.place.title()}s without a prediction: {numbers}. {first}")
-    prepared = model.prepare(new.features[usable])
-    probabilities = model.classifier.predict_proba(prepared)
-    if far := model.out_of_range(prepared):
+    cohort = Cohort(model_path, given, target)
+    model, new, remarks = cohort.model, cohort.new, list(cohort.new.notes)
+    if not new.usable.all():
+        numbers = listing(new.rows[~new.usable])
         remarks.append(
-            f"Most values of {listing(far)} lie outside the training range. Check their units."
+            f"{new.place.title()}s without a prediction: {numbers}. {cohort.first_problem()}"
         )
+    remarks += cohort.warnings()
+    if model.threshold is not None:
+        positive = cohort.classes[model.positive_code]
+        remarks.append(f"{positive!r} is predicted from a probability of {model.threshold:g} up.")
     if new.truth is not None:
-        groups = None if new.groups is None else new.groups[usable]
-        remarks += score_cohort(model, prepared, probabilities, new.truth[usable], groups)
-    text = to_csv(_output(model, probabilities, new))
+        remarks += _score(cohort)
+    text = to_csv(_output(cohort, explain))
     if out is not None:
         with atomic(out) as scratch:
             scratch.write_text(text, encoding="utf-8")
@@ -48,15 +48,74 @@ def predict(
     return text, remarks
 
 
-def _output(model: Model, probabilities: np.ndarray, new: NewRows) -> pd.DataFrame:
+def _output(cohort: Cohort, explain: bool) -> pd.DataFrame:
     """A line for each row, with the columns that tell the rows apart, so that it stands alone."""
-    names = [f"probability_{label}" for label in model.classes_]
-    results = pd.DataFrame(probabilities, np.flatnonzero(new.usable), names)
-    results.insert(0, "predicted", model.classes_[probabilities.argmax(axis=1)].astype(object))
-    results = results.reindex(new.features.index)
+    model, new = cohort.model, cohort.new
+
+    def called(probabilities: np.ndarray) -> pd.DataFrame:
+        names = [f"probability_{label}" for label in model.classes_]
+        table = pd.DataFrame(probabilities, cohort.features.index, names)
+        table.insert(0, "predicted", model.classes_[model.call(probabilities)].astype(object))
+        return table
+
+    parts = []
+    if cohort.unusual.columns:
+        parts.append(pd.DataFrame({"unusual": cohort.unusual.reasons}, cohort.features.index))
+    parts.append(called(cohort.probabilities))
+    if cohort.groups is not None and model.development and model.development.one_label_each:
+        means = pd.DataFrame(cohort.probabilities).groupby(cohort.groups).transform("mean")
+        parts.append(called(means.to_numpy()).add_prefix("group_"))
+    if explain:
+        parts.append(leading_reasons(model.classifier, cohort.prepared, cohort.calls))
+    results = pd.concat(parts, axis=1).reindex(new.features.index)
     if not new.usable.all():
         results["problem"] = new.problems
     copied = new.others[new.identifying].rename(
         columns=lambda name: f"{name} (input)" if name in (new.place, *results) else name
     )
     return pd.concat([pd.DataFrame({new.place: new.rows}), copied, results], axis=1)
+
+
+def _score(cohort: Cohort) -> list[str]:
+    """Sentences on how well the labelled rows were predicted. Training rows are not scored."""
+    left_out, lines = cohort.left_out, []
+    for reason, words in (
+        (TRAINED_ON, "equal rows that the model was trained on"),
+        (SAME_GROUP, "share a group with those"),
+    ):
+        if count := np.count_nonzero(left_out == reason):
+            lines.append(
+                f"{count:,} rows {words}. They are not scored, since they would flatter it."
+            )
+    known, unknown = left_out == "", left_out == UNKNOWN_CLASS
+    if not known.any():
+        return [*lines, f"Nothing is scored: {cohort.other_classes()}."] if unknown.any() else lines
+    if unknown.any():
+        lines.append(
+            f"The model knows only {listing(cohort.classes)}. The {unknown.sum():,} rows of "
+            f"{listing(cohort.truth[unknown].unique())} count as errors."
+        )
+    scored = cohort.predictions(known | unknown)
+    lines.append(
+        f"External cohort: {len(scored.rows):,} labelled rows, {scored.shape[1]:,} independent."
+    )
+    return lines + [f"  {name:<19}{value}" for name, value in _scores(scored).items()]
+
+
+def _scores(scored: Predictions) -> dict[str, str]:
+    def shown(metric: str) -> str:
+        value, low, high = METRICS[metric](scored).interval()
+        limits = "" if np.isnan(low) else f" (95% interval {low:.3f} to {high:.3f})"
+        return f"{value:.3f}{limits}"
+
+    outcome = scored.outcome
+    scores = {
+        "Accuracy": shown("accuracy"),
+        "Majority rate": f"{np.bincount(outcome.codes).max() / len(outcome):.3f}",
+        "Balanced accuracy": shown("balanced_accuracy"),
+        "Log loss": shown("log_loss"),
+    }
+    if outcome.positive is not None and np.ptp(outcome.codes):
+        scores["Sensitivity"] = f"{shown('sensitivity')} for {outcome.classes[outcome.positive]!r}"
+        scores |= {"Specificity": shown("specificity"), "ROC AUC": shown("auc")}
+    return scores

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fuzzysift.core.columns import column_names
+
 REASONS = 3
 CELLS_AT_ONCE = 5_000_000
 NEGLIGIBLE = 0.005  # It would be shown as 0.00.
@@ -15,7 +17,7 @@ def leading_reasons(estimator: Any, prepared: pd.DataFrame, calls: np.ndarray) -
 
     Of two classes, a reason names the one that it favours. Of more, it speaks of the class called.
     """
-    step = max(CELLS_AT_ONCE // estimator.explain(prepared.head(1)).contributions.size, 1)
+    step = max(CELLS_AT_ONCE // (1 + estimator.explain(prepared.head(1)).contributions.size), 1)
     batches = [
         _reasons(estimator, prepared.iloc[start : start + step], calls[start : start + step])
         for start in range(0, len(prepared), step)
@@ -26,6 +28,7 @@ def leading_reasons(estimator: Any, prepared: pd.DataFrame, calls: np.ndarray) -
 
 def _reasons(estimator: Any, rows: pd.DataFrame, calls: np.ndarray) -> np.ndarray:
     _, contributions, terms = estimator.explain(rows)
+    rows = rows.set_axis(column_names(estimator), axis=1)
     if contributions.shape[2] == 1:
         sizes, classes = np.abs(contributions[..., 0]), (contributions[..., 0] > 0).astype(int)
     else:

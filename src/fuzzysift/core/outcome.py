@@ -91,6 +91,13 @@ def log_probabilities(scores: np.ndarray) -> np.ndarray:
     return shifted - np.log(np.exp(shifted).sum(axis=0))
 
 
+def call(probabilities: np.ndarray, positive: int | None, threshold: float | None) -> np.ndarray:
+    """The most probable class or, with a threshold, the positive one from that probability up."""
+    if threshold is None or positive is None:
+        return probabilities.argmax(axis=1)
+    return np.where(probabilities[:, positive] >= threshold, positive, 1 - positive)
+
+
 @dataclass(frozen=True, eq=False)
 class Classes(Outcome):
     """Log loss. Two classes have one score, the log odds of the second."""

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from fuzzysift.core.outcome import call
 from fuzzysift.evaluation.intervals import Estimate
-from fuzzysift.evaluation.predictions import Predictions, call
+from fuzzysift.evaluation.predictions import Predictions
 
 ROUND_RISKS = np.array([0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 30, 50, 70, 80, 90, 95, 98, 99]) / 100
 DECISION_POINTS = 40

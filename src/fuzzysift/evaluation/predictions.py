@@ -16,13 +16,6 @@ def probabilities_of(predictions: pd.DataFrame) -> np.ndarray:
     return predictions.filter(regex=r"^p\d+$").to_numpy()
 
 
-def call(probabilities: np.ndarray, positive: int | None, threshold: float | None) -> np.ndarray:
-    """The most probable class or, with a threshold, the positive one from that probability up."""
-    if threshold is None or positive is None:
-        return probabilities.argmax(axis=1)
-    return np.where(probabilities[:, positive] >= threshold, positive, 1 - positive)
-
-
 @dataclass(frozen=True, eq=False)
 class Predictions:
     """Each array has an entry for each prediction. Repeated folds give a row several."""

@@ -46,39 +46,6 @@ def resampled_interval(values: ArrayLike, test_share: float, confidence: float =
     return Interval(mean, mean - margin, mean + margin)
 
 
-def proportion_interval(correct: ArrayLike, units: ArrayLike, confidence: float = 0.95) -> Interval:
-    """The Wilson interval for out-of-fold accuracy, where the rows of one unit are dependent.
-
-    `correct` is each row's share of correct predictions. The sample size is the number of rows
-    divided by the design effect: the variance of the mean between units over its variance between
-    rows. It is at most the number of rows, and at least (Σ size)² / Σ size², which is what fully
-    dependent units give. If all rows score alike, it is the number of units.
-    """
-    shares = np.asarray(correct, dtype=float)
-    if not shares.size:
-        return Interval(np.nan, np.nan, np.nan)
-    mean = float(shares.mean())
-    size = _effective_size(shares, np.unique(np.asarray(units), return_inverse=True)[1])
-    z = stats.norm.ppf((1 + confidence) / 2)
-    centre = (size * mean + z**2 / 2) / (size + z**2)
-    margin = z * np.sqrt(size * mean * (1 - mean) + z**2 / 4) / (size + z**2)
-    return Interval(
-        mean, float(np.clip(centre - margin, 0, mean)), float(np.clip(centre + margin, mean, 1))
-    )
-
-
-def _effective_size(shares: np.ndarray, units: np.ndarray) -> float:
-    sizes = np.bincount(units)
-    rows, count = shares.size, sizes.size
-    if count == 1 or np.ptp(shares) == 0:  # Nothing shows how alike a unit's rows are.
-        return count
-    residuals = shares - shares.mean()
-    between_units = np.sum(np.bincount(units, residuals) ** 2) * count / (count - 1)
-    between_rows = np.sum(residuals**2) * rows / (rows - 1)
-    fully_dependent = rows**2 / np.sum(sizes**2)
-    return max(rows / max(between_units / between_rows, 1.0), fully_dependent)
-
-
 def _ranks(scores: pd.DataFrame, higher_is_better: bool = True) -> pd.DataFrame:
     return scores.astype(float).rank(axis=1, ascending=not higher_is_better, na_option="bottom")
 

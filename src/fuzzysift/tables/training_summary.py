@@ -1,7 +1,7 @@
 """What a model remembers of its training table, and how new rows differ from that."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -20,7 +20,8 @@ SUSPECT_SHARE, SUSPECT_CHANCE = 0.15, 0.001
 class Unusual(NamedTuple):
     reasons: np.ndarray  # For each row a sentence, or "".
     columns: dict[str, int]  # The number of rows that each column makes unusual.
-    suspect: list[str]  # Columns with far more extreme values than chance gives.
+    # The columns with far more extreme values than chance gives, and their share outside the range.
+    suspect: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,23 @@ class TrainingSummary:
             max(float(np.sort(excess)[-allowed]), LEAST_MARGIN),
         )
 
+    @classmethod
+    def of_quantiles(cls, quantiles: pd.DataFrame) -> Self:
+        """Enough to tell unusual numbers, from evenly spaced quantiles, but for no `shift`."""
+        return replace(cls.of(quantiles), missing={})
+
+    def quantiles(self, names: Sequence[str]) -> np.ndarray:
+        """Quantiles × features, with NaN for categories."""
+        return self.numbers.reindex(names)[list(QUANTILES)].to_numpy(float).T
+
     def to_json(self) -> dict[str, Any]:
         rows = zip(self.numbers.index, self.numbers.to_numpy().tolist(), strict=True)
         return vars(self) | {"numbers": dict(rows)}
 
     @classmethod
-    def from_json(cls, saved: Mapping[str, Any]) -> Self:
+    def from_json(cls, saved: Mapping[str, Any], names: Sequence[str]) -> Self:
+        if not {*saved["numbers"], *saved["shares"]} <= set(saved["missing"]) == set(names):
+            raise ValueError("its summary is of other columns")
         return cls(
             int(saved["units"]),
             pd.DataFrame.from_dict(saved["numbers"], "index", float, STATISTICS),
@@ -79,38 +91,32 @@ class TrainingSummary:
         number of independent units among the rows.
         """
         reasons = np.full(len(features), "", dtype=object)
-        counts, columns, suspect = np.zeros(len(features), dtype=int), {}, []
-
-        def note(name: str, rows: np.ndarray, words: Any) -> None:
-            first = rows[counts[rows] == 0]
-            reasons[first] = [words(row) for row in first]
-            counts[rows] += 1
-            if len(rows):
-                columns[name] = columns.get(name, 0) + len(rows)
-
+        counts, columns, suspect = np.zeros(len(features), dtype=int), {}, {}
         numbers = features[self.numbers.index].to_numpy(float, na_value=np.nan)
         for values, seen in zip(numbers.T, self.numbers.itertuples(), strict=True):
-            low, high = _fences(seen.least, seen.most, self.margin)
-            if self._too_many(values < seen.p1, values, units):
-                low, suspect = seen.p1, [*suspect, seen.Index]
-            if self._too_many(values > seen.p99, values, units):
-                high, suspect = seen.p99, [*suspect, seen.Index]
-            usual = f"where 98% of training rows had {seen.p1:.4g} to {seen.p99:.4g}"
-            note(
-                seen.Index,
-                np.flatnonzero((values < low) | (values > high)),
-                lambda row, name=seen.Index, of=values, usual=usual: (
-                    f"{name} is {of[row]:.6g}, {usual}"
-                ),
+            name, (low, high) = seen.Index, _fences(seen.least, seen.most, self.margin)
+            below, above = (
+                self._too_many(beyond, values, units)
+                for beyond in (values < seen.p1, values > seen.p99)
             )
+            if below or above:
+                known = values[~np.isnan(values)]
+                suspect[name] = float(np.mean((known < seen.least) | (known > seen.most)))
+            odd = (values < (seen.p1 if below else low)) | (values > (seen.p99 if above else high))
+            if odd.any():
+                first = odd & (counts == 0)
+                usual = f"where 98% of training rows had {seen.p1:.4g} to {seen.p99:.4g}"
+                reasons[first] = [f"{name} is {value:.6g}, {usual}" for value in values[first]]
+                counts, columns[name] = counts + odd, int(odd.sum())
         gaps = features.isna()
         for name in gaps.columns[gaps.any()]:
             if self.missing.get(name) == 0:
-                words = f"{name} is missing, as it was in no training row"
-                note(name, np.flatnonzero(gaps[name]), lambda _, words=words: words)
-        several = np.flatnonzero(counts > 1)
-        reasons[several] += [f" (and {count - 1} more)" for count in counts[several]]
-        return Unusual(reasons, columns, list(dict.fromkeys(suspect)))
+                odd = gaps[name].to_numpy()
+                reasons[odd & (counts == 0)] = f"{name} is missing, which it never was in training"
+                counts, columns[name] = counts + odd, columns.get(name, 0) + int(odd.sum())
+        for row in np.flatnonzero(counts > 1):
+            reasons[row] += f" (and {counts[row] - 1} more)"
+        return Unusual(reasons, columns, suspect)
 
     def _too_many(self, beyond: np.ndarray, values: np.ndarray, units: int | None) -> bool:
         """By the beta-binomial law, since the percentile is itself an estimate."""
