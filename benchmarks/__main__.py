@@ -13,6 +13,8 @@ SECTIONS = {
     "boost": "Boosted F¹-transforms",
     "selection_errors": "Selection: false discoveries and recall",
     "selection_speed": "Selection: speed",
+    "intervals": "Coverage of intervals",
+    "unusual": "Rows unlike the training data",
     "transform": "The F¹-transform",
     "tree": "The C5.0 tree",
     "guards": "Guards: false alarms and power",
