@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import savgol_filter
 
 from fuzzysift import F1BoostClassifier, load_model, save_model
 from fuzzysift.core.errors import Refusal
@@ -119,3 +120,13 @@ def test_a_model_of_format_1_still_predicts_the_same():
     model = load_model(FIXTURES / "format-1.fzs")
     probabilities = expected[[f"probability_{label}" for label in model.classes_]]
     np.testing.assert_allclose(model.predict_proba(expected), probabilities, atol=1e-5)
+
+
+def test_only_a_model_of_format_1_filters_across_gaps(rows, tmp_path):
+    X = rows[0].rename(columns={"900": "1000", "890": "990", "880": "980"})
+    options, path = TableOptions(path="t.csv", target="y", savgol=5), tmp_path / "m.fzs"
+    save_model(F1BoostClassifier(random_state=0).fit(X, rows[1]), path, options)
+    np.testing.assert_allclose(load_model(path).prepare(X).iloc[:, :3], X.iloc[:, :3])
+    rewrite(path, lambda name, content: content.replace(b'"version": 2', b'"version": 1'))
+    across = savgol_filter(X.iloc[:, :10], 5, 2, axis=1)
+    np.testing.assert_allclose(load_model(path).prepare(X).iloc[:, :10], across)

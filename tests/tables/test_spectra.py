@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from fuzzysift.core.errors import Refusal
 from fuzzysift.tables.options import TableOptions
-from fuzzysift.tables.spectra import axis
+from fuzzysift.tables.spectra import axis, stretches
 
 AXIS = np.arange(1800, 1740, -2.0)
 
@@ -66,3 +66,19 @@ def test_preprocessing_refusals(read, spectra, clinic):
 def test_bad_options(bad):
     with pytest.raises(ValidationError):
         TableOptions(path="t.csv", target="y", **bad)
+
+
+@pytest.mark.parametrize("cut", [range(10, 20), [15], range(3, 9)])
+def test_the_filter_never_crosses_a_gap_in_the_axis(read, spectra, cut):
+    scale = np.random.default_rng(1).random((60, 1))
+    # The sides of the gap lie far apart, and each is a parabola, which the filter keeps.
+    spectra.iloc[:, 2:] = scale * (AXIS - 1700) ** 2 + 1000 * (np.arange(30) > cut[0])
+    table = read(spectra, savgol=7, derivative=1, ignore=list(AXIS[cut].astype(str)))
+    expected = 2 * scale * (np.delete(AXIS, cut) - 1700)
+    np.testing.assert_allclose(table.features.iloc[:, 1:], expected, atol=1e-6)
+    assert f"a gap after {AXIS[cut[0] - 1]}" in " ".join(table.notes)
+
+
+def test_uneven_and_rounded_axes_have_no_gaps():
+    for positions in 1e7 / np.arange(400, 2500), np.round(np.arange(200) * 1.2):
+        assert len(stretches(positions)) == 1

@@ -9,6 +9,7 @@ import numpy as np
 from fuzzysift.tables.cells import HEAD
 from fuzzysift.tables.names import key
 from fuzzysift.tables.options import FileOptions
+from fuzzysift.tables.spectra import runs_of
 
 # Those that cells seldom hold come first, and win a tie.
 _DELIMITERS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
@@ -72,10 +73,15 @@ def _tabs_in_gutters(lines: list[str]) -> list[str] | None:
         return None
     grid = np.array([line.ljust(longest) for line in lines]).view(np.uint32).reshape(-1, longest)
     blank = (grid == ord(" ")).all(axis=0)
-    gutters = np.flatnonzero(blank[1:] & ~blank[:-1]) + 1
+    pieces = runs_of(~blank)
     # Lines that are not aligned fall into fewer pieces than they have words.
-    pieces = len(gutters) + (not blank[-1])
-    if pieces < max(2, min(len(filled[0].split()), np.median([len(x.split()) for x in filled]))):
+    words = [len(line.split()) for line in filled]
+    if len(pieces) < max(2, min(words[0], np.median(words))):
         return None
-    grid[:, gutters] = ord("\t")
+    # A piece with no name above it is a word of its neighbour, unless it holds the row names.
+    header = grid[0] != ord(" ")
+    named = np.array([header[start:stop].any() for start, stop in pieces])
+    named[0] |= (grid[1:, slice(*pieces[0])] != ord(" ")).any(axis=1).all()
+    flush_right = header[pieces[:, 1] - 1].sum() > header[pieces[:, 0]].sum()
+    grid[:, pieces[:-1, 1][named[:-1] if flush_right else named[1:]]] = ord("\t")
     return grid.view(f"U{longest}").ravel().tolist()

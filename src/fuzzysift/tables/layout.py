@@ -157,7 +157,8 @@ def _without_summaries(cells: Cells, place: str) -> Cells:
         start = row
         among_numbers = all(map(is_numeral, filter(None, as_text(column)[:row][:3].to_pylist())))
         sums = [_sums_up(as_text(column)[: row + 1]) for column, _ in others[:20]]
-        proven |= (among_numbers and len(word) > 2) or sum(sums) > len(sums) / 2
+        gappy = len(others) < len(cells.columns) - 1
+        proven |= (among_numbers and gappy and len(word) > 2) or sum(sums) > len(sums) / 2
     if not proven:
         return cells
     note = f"Closing {place}s that summarise the others are skipped: {listing(cells.rows[start:])}."

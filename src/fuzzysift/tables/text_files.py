@@ -155,10 +155,12 @@ def _parse(text: str, delimiter: str, width: int) -> tuple[pa.Table, dict[int, l
 
 def _check_quotes(lines: list[str], delimiter: str, width: int) -> list[str]:
     """A cell may run over several lines, unless those are rows that a stray quote swallowed."""
-    # In prose a comma is followed by a space. Among cells it is so only if they all are padded.
-    padded = np.median([line.count(delimiter + " ") for line in lines[:HEAD]]) >= width - 1
+    spans = [span for _, span in _rows_and_lines(lines, delimiter)]
+    long = [span for span in spans if len(span) > 1]
+    # In prose a comma is followed by a space. Between cells it is so only if they all are padded.
+    spaced = [lines[span[0]].count(delimiter + " ") for span in spans[:HEAD] if len(span) == 1]
+    padded = 2 * sum(count >= width - 1 for count in spaced) >= len(spaced)
     between = re.compile(re.escape(delimiter) + ("" if padded else "(?! +[^ ])"))
-    long = [span for _, span in _rows_and_lines(lines, delimiter) if len(span) > 1]
     for span in long:
         filled = [lines[at] for at in span if lines[at].strip()]
         whole = sum(len(between.findall(line)) >= width - 1 for line in filled)
@@ -167,8 +169,8 @@ def _check_quotes(lines: list[str], delimiter: str, width: int) -> list[str]:
                 f"Line {span[0] + 1} opens a quotation mark that it does not close, so the rows up "
                 f"to line {span[-1] + 1} would become one cell. Remove the mark, or close it."
             )
-    spans = listing([f"{span[0] + 1} to {span[-1] + 1}" for span in long], quoted=False)
-    return [f"A quoted cell joins these lines into one row: {spans}."] if long else []
+    joined = listing([f"{span[0] + 1} to {span[-1] + 1}" for span in long], quoted=False)
+    return [f"A quoted cell joins these lines into one row: {joined}."] if long else []
 
 
 def _with_misfits(
