@@ -189,7 +189,7 @@ def in_folder(inputs, wildcards):
 
 def section_inputs(wildcards):
     this = entry(wildcards)
-    inputs = table("splits", "scores", "metrics", "explanation")
+    inputs = table("splits", "scores", "metrics", "assessment", "explanation")
     inputs["predictions"] = f"{DATA}/predictions/{MODEL}.parquet"
     inputs["scree"] = f"{DATA}/pca/default/scree.parquet"
     inputs["fold_ranges"] = f"{DATA}/ffs/fold_ranges.parquet"

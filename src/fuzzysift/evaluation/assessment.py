@@ -163,12 +163,12 @@ def _compare(methods: Mapping[str, Predictions], model: str, outcome: Outcome) -
                 own[name] = estimate
             elif own and name in choice.compared:
                 lead = own[name].minus(estimate)
-                verdict = {"verdict": _verdict(lead, METRICS[name].ideal == "higher")}
-                differences.append(_record({"rival": method}, name, lead) | verdict)
+                judged = {"verdict": verdict(lead, METRICS[name].ideal == "higher")}
+                differences.append(_record({"rival": method}, name, lead) | judged)
     return {"metrics": pd.DataFrame(metrics), "differences": pd.DataFrame(differences)}
 
 
-def _verdict(lead: Interval, higher_is_better: bool) -> str:
+def verdict(lead: Interval, higher_is_better: bool) -> str:
     if lead.low > 0 or lead.high < 0:
         return "better" if (lead.low > 0) == higher_is_better else "worse"
     return "unclear"

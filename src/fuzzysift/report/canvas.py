@@ -7,11 +7,14 @@ from functools import wraps
 from typing import Any, Concatenate, ParamSpec
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.patches import StepPatch
 
 from fuzzysift.report.margins import fit_margins
+from fuzzysift.report.wording import one_line
 
 Arguments = ParamSpec("Arguments")
 
@@ -26,6 +29,8 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, BLACK = COLOURS = (
     "#000000",
 )
 GREY = "#7f7f7f"
+BAND: dict[str, Any] = {"alpha": 0.18, "linewidth": 0}
+STRIP_HEIGHT = 0.12  # Of the plot.
 DASHES = ("-", "--", ":", "-.")
 STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -76,9 +81,20 @@ def legend(axes: Axes, entries: dict[str, Any], columns: int = 3) -> None:
 
 
 def short(text: object, most: int = 40) -> str:
-    """A label on one line that leaves room for the plot. SVG cannot hold control characters."""
-    line = "".join(sign if sign.isprintable() else " " for sign in str(text))
+    """A label on one line that leaves room for the plot."""
+    line = one_line(text)
     return line if len(line) <= most else f"{line[: most // 2]}…{line[1 - most // 2 :]}"
+
+
+def density_strip(axes: Axes, counts: np.ndarray, edges: np.ndarray) -> Any:
+    """A histogram along the foot of the plot, in room that is made for it under all else."""
+    low, high = axes.get_ylim()
+    axes.set_ylim(low - (high - low) * STRIP_HEIGHT * 1.25, high)
+    # A bin with a single row must show beside one with thousands.
+    heights = STRIP_HEIGHT * np.maximum(counts / max(counts.max(), 1), 0.06 * (counts > 0))
+    strip = StepPatch(heights, edges, color="#b5bcc4", linewidth=0)
+    strip.set_transform(axes.get_xaxis_transform())
+    return axes.add_artist(strip)
 
 
 def heat_map(axes: Axes, values: Any, **options: Any) -> Any:

@@ -2,27 +2,44 @@
 
 from collections.abc import Sequence
 
-from fuzzysift.report.classifier_section import CLASSIFIERS
+from fuzzysift.report.added_value_section import ADDED_VALUE
 from fuzzysift.report.data_section import DATA
 from fuzzysift.report.document import Block, Heading, Text
 from fuzzysift.report.model_section import FULL_MODEL
+from fuzzysift.report.patient_section import PATIENTS
+from fuzzysift.report.performance_section import PERFORMANCE
 from fuzzysift.report.prediction_section import PREDICTIONS
 from fuzzysift.report.range_section import RANGES
 from fuzzysift.report.results import Results, Section
+from fuzzysift.report.rival_section import RIVALS
 from fuzzysift.report.selection_section import SELECTION
+from fuzzysift.report.subgroup_section import SUBGROUPS
+from fuzzysift.report.threshold_section import THRESHOLDS
+from fuzzysift.report.transform_section import TRANSFORM
 
-SECTIONS = (RANGES, CLASSIFIERS, PREDICTIONS, FULL_MODEL, SELECTION, DATA)
+# These read nothing but an assessment, so they serve an external cohort too.
+PERFORMANCE_SECTIONS = (PERFORMANCE, THRESHOLDS, PATIENTS, ADDED_VALUE, SUBGROUPS)
+SECTIONS = (
+    *PERFORMANCE_SECTIONS,
+    RIVALS,
+    FULL_MODEL,
+    RANGES,
+    DATA,
+    PREDICTIONS,
+    TRANSFORM,
+    SELECTION,
+)
 
 
 def write_sections(
     results: Results, sections: Sequence[Section] = SECTIONS
 ) -> tuple[list[str], list[tuple[Heading, list[Block]]]]:
-    """The findings, and each heading with its blocks. A user's table gets a Methods paragraph."""
+    """The findings, and each heading with its blocks. A user's table also gets its Methods."""
     sections = [section for section in sections if section.applies(results)]
     parts = [(Heading(s.title, 2, s.anchor), s.blocks(results)) for s in sections]
     if results.facts["own"]:
-        data_first = sorted(sections, key=lambda section: section is not DATA)
-        methods = " ".join(line for section in data_first for line in section.methods(results))
-        parts.append((Heading("Methods", 2, "methods"), [Text(methods)]))
+        told = sorted(sections, key=lambda s: (s is not DATA, s is not FULL_MODEL))
+        paragraphs = filter(None, (" ".join(section.methods(results)) for section in told))
+        parts.append((Heading("Methods", 2, "methods"), [Text(text) for text in paragraphs]))
     findings = [line for section in sections for line in section.findings(results)]
     return findings, [part for part in parts if part[1]]

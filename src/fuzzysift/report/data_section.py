@@ -1,38 +1,126 @@
-"""What the table holds."""
+"""Who is in the table: its features by class, what is missing, and its events per predictor."""
 
 from importlib.metadata import version
+from typing import Any
 
-from fuzzysift.core.design import find_units
+import numpy as np
+import pandas as pd
+
+from fuzzysift.evaluation.description import ALL
 from fuzzysift.report import wording
-from fuzzysift.report.document import Block, Points, Text
+from fuzzysift.report.document import Block, Points, Table, Text
+from fuzzysift.report.estimates import percent
 from fuzzysift.report.results import Results, Section
+
+FEW_EVENTS_PER_PREDICTOR = 10  # The usual rule of thumb.
+
+
+def _events(results: Results) -> str:
+    size = results["assessment"].size
+    ratio = size["events_per_predictor"]
+    unit = "group" if "group" in results.rows else "distinct row"
+    return (
+        f"the rarest class is in {wording.count(size['events'], unit)}, for "
+        f"{wording.count(size['predictors'], 'predictor')}: "
+        f"{_rounded(ratio, 10 * ratio)} events per predictor"
+    )
+
+
+def findings(results: Results) -> list[str]:
+    few = results["assessment"].size["events_per_predictor"] < FEW_EVENTS_PER_PREDICTOR
+    if results.external or not few:
+        return []
+    return [f"Another sample may give quite another model, since {_events(results)}."]
 
 
 def blocks(results: Results) -> list[Block]:
-    copies = len(results.rows) - len(set(find_units(results.features)))
-    sizes = results.labels.value_counts().sort_index()
-    classes = wording.listing([f"{name} ({size:,})" for name, size in sizes.items()], most=12)
+    assessment, sizes = results["assessment"], results.labels.value_counts().sort_index()
+    classes = wording.listing([f"“{name}” ({size:,})" for name, size in sizes.items()], most=12)
     text = (
-        f"{len(results.rows):,} rows and {wording.count(results.features.shape[1], 'feature')}. "
-        f"The classes of {results.facts['target']} are {classes}. "
-        f"{wording.count(copies, 'row duplicates', 'rows duplicate')} an earlier one."
+        f"{wording.count(len(results.rows), 'row')} and "
+        f"{wording.count(results.features.shape[1], 'feature')}. "
+        f"The classes of {results.facts['target']} are {classes}."
     )
+    apart = results.rows["group"].nunique() if "group" in results.rows else len(results.rows)
     if "group" in results.rows:
-        text += (
-            f" There are {results.rows['group'].nunique():,} groups by {results.facts['group']}."
-        )
-    notes = [Points(results.facts["notes"])] if results.facts["notes"] else []
-    return [Text(text), *notes]
+        text += f" There are {wording.count(apart, 'group')} by {results.facts['group']}."
+    if assessment.size["units"] < apart:
+        text += f" With duplicates joined, {assessment.size['units']:,} are independent."
+    if not results.external:
+        text += f" With a category counted once for each level but one, {_events(results)}."
+    if assessment.missing.empty:
+        text += " No value is missing."
+    shown: list[Block] = [Text(text)]
+    if results.facts["notes"]:
+        shown.append(Points(results.facts["notes"]))
+    if results.facts["own"]:
+        shown.append(_cohort(results))
+        if len(assessment.missing):
+            shown.append(_missing(results))
+    return shown
+
+
+def _rounded(value: float, spread: float) -> str:
+    """With digits enough to show a hundredth of the spread."""
+    digits = max(0, 2 - int(np.floor(np.log10(spread)))) if spread > 0 else 3
+    return np.format_float_positional(value, digits, trim="-")
+
+
+def _titles(results: Results) -> dict[str, str]:
+    sizes = results["assessment"].cohort.drop_duplicates("class")
+    return {
+        name: f"{'All rows' if name == ALL else f'“{name}”'} (n = {rows:,})"
+        for name, rows in zip(sizes["class"], sizes["rows"], strict=True)
+    }
+
+
+def _summary(cell: dict[str, Any]) -> str:
+    if cell["missing"] == cell["rows"]:
+        return "–"
+    if pd.notna(cell["count"]):
+        return f"{cell['count']:,.0f} ({percent(cell['share'])})"
+    spread = cell["q3"] - cell["q1"] or abs(cell["median"])
+    return "{} ({} to {})".format(*(_rounded(cell[key], spread) for key in ("median", "q1", "q3")))
+
+
+def _cohort(results: Results) -> Table:
+    cohort, titles = results["assessment"].cohort, _titles(results)
+    rows: dict[tuple[str, str], dict[str, str]] = {}
+    for cell in cohort.to_dict("records"):
+        key = cell["feature"], cell["level"]
+        row = rows.setdefault(key, dict(zip(("Feature", "Level"), key, strict=True)))
+        row[titles[cell["class"]]] = _summary(cell)
+    table = pd.DataFrame(rows.values())
+    caption = (
+        f"The rows by {results.facts['target']}: the median (quartiles) of a number, and the count "
+        "(share of known values) of a level."
+    )
+    if (described := table["Feature"].nunique()) < results.features.shape[1]:
+        caption += f" The first {described} features are described."
+    return Table("cohort", caption, table if table["Level"].any() else table.drop(columns="Level"))
+
+
+def _missing(results: Results) -> Table:
+    missing, titles = results["assessment"].missing, _titles(results)
+    rows: dict[str, dict[str, str]] = {}
+    for name, label, count, share in missing.itertuples(index=False):
+        rows.setdefault(name, {"Feature": name})[titles[label]] = f"{count:,} ({percent(share)})"
+    gaps = results.features.isna()
+    caption = (
+        f"Missing values by class. Of the rows, {gaps.any(axis=1).sum():,} lack some value, and "
+        f"of the features, {gaps.any().sum():,}."
+    )
+    return Table("missing", caption, pd.DataFrame(rows.values()), 12, missing)
 
 
 def methods(results: Results) -> list[str]:
+    seed = "" if results.external else f" (seed {results['study'].seed})"
     return [
-        f"We analysed {len(results.rows):,} rows and "
+        f"We analysed {wording.count(len(results.rows), 'row')} and "
         f"{wording.count(results.features.shape[1], 'feature')} with fuzzysift "
-        f"{version('fuzzysift')} (seed {results['study'].seed}), to predict "
-        f"{results.facts['target']} ({len(results.classes)} classes).",
+        f"{version('fuzzysift')}{seed}, to predict {results.event}.",
         *(note for note in results.facts["notes"] if not note.startswith("The header")),
     ]
 
 
-DATA = Section("data", "The data", ("study",), blocks, methods=methods)
+DATA = Section("data", "The data", ("assessment",), blocks, findings, methods)

@@ -2,40 +2,126 @@
 
 import pandas as pd
 
-from fuzzysift.report import classifier_figures as draw
-from fuzzysift.report.document import Block, Figure, Figures, Table
+from fuzzysift.evaluation.assessment import GUESSING
+from fuzzysift.report import model_figures as draw
+from fuzzysift.report import wording
+from fuzzysift.report.canvas import short
+from fuzzysift.report.document import Block, Figure, Figures, Table, Text
+from fuzzysift.report.estimates import percent
+from fuzzysift.report.performance_section import lead
 from fuzzysift.report.results import Results, Section
 
-
-def blocks(results: Results) -> list[Block]:
-    caption = (
-        "Each feature's share in the model refitted on all rows. This is no test of relevance."
-    )
-    figures = [Figure("model-importance", caption, draw.importances(results["explanation"]))]
-    for number, surface in enumerate(results["explanation_facts"]["surfaces"], start=1):
-        names, points = surface["axes"], pd.DataFrame(surface["points"])
-        svg = (
-            draw.term_surface(points, names) if "y" in points else draw.term_curve(points, names[0])
-        )
-        figures.append(Figure(f"term-{number}", f"The term in {' and '.join(names)}.", svg))
-    shown: list[Block] = [Figures(figures)]
-    rules = pd.DataFrame(results["explanation_facts"]["rules"])
-    if len(rules):
-        caption = (
-            "The model's strongest fuzzy rules. They are not tested, and noise has some too. "
-            "Strength is how far the class's log odds rise where the rule holds, and coverage is "
-            "the share of rows that it applies to."
-        )
-        shown.append(Table("rules", caption, rules.rename(columns=str.capitalize)))
-    return shown
+MOST_VALUES_AS_LEVELS = 3
 
 
-def methods(results: Results) -> list[str]:
+def _leaning(results: Results) -> pd.DataFrame:
+    return pd.DataFrame(results["explanation_facts"]["leaning"])
+
+
+def findings(results: Results) -> list[str]:
+    leaning = _leaning(results)
+    if not leaning["leans"].any():
+        return []
+    row = leaning[leaning["leans"]].iloc[0]
     return [
-        "The model, refitted on all rows, is a weighted blend of four parts: three ridge fits on "
-        "fuzzy partitions (lines, curves and broad interactions), and boosted F¹-transforms after "
-        "Cardone and Di Martino (2023). Internal cross-validation set the weights."
+        f"The model leans on what is missing: blanking {wording.listing(row['features'], most=4)} "
+        f"moves the mean probability of “{row['class']}” from {percent(row['before'])} to "
+        f"{percent(row['after'])}. It may mislead where values go missing for other reasons."
     ]
 
 
-FULL_MODEL = Section("model", "What the model learned", ("explanation",), blocks, methods=methods)
+def blocks(results: Results) -> list[Block]:
+    facts, two = results["explanation_facts"], results.positive is not None
+    text = (
+        "The saved model was refitted on all rows. It adds up terms, each in one feature or a few, "
+        + (f"to the log odds of {results.event}. " if two else "to a score for each class. ")
+        + "A term is drawn about its mean: 0.7 higher doubles the odds, all else being equal. "
+        "Terms describe the model, not causes, and features that move together share their effect."
+    )
+    if lead(results, "auc", GUESSING)["verdict"] != "better":
+        text += " This model is not clearly better than guessing, so what follows may be noise."
+    figures = []
+    if results["explanation"]["importance"].any():
+        caption = "Each leading feature's share in the scores. This is no test of relevance."
+        figures.append(
+            Figure("model-importance", caption, draw.importances(results["explanation"]))
+        )
+    for number, surface in enumerate(facts["surfaces"], start=1):
+        caption, svg = _term(results, surface["axes"], pd.DataFrame(surface["points"]))
+        figures.append(Figure(f"term-{number}", caption, svg))
+    shown: list[Block] = [Text(text), Figures(figures)]
+    if len(rules := pd.DataFrame(facts["rules"])):
+        caption = (
+            "The model's strongest fuzzy rules. They summarise it, and are no test. Strength is "
+            "how far the class's log odds rise where the rule holds, and coverage is the share of "
+            "rows that it applies to."
+        )
+        shown.append(Table("rules", caption, rules.rename(columns=str.capitalize)))
+    if len(leaning := _leaning(results)):
+        shown.append(_leaning_table(leaning))
+    return shown
+
+
+def _term(results: Results, names: list[str], points: pd.DataFrame) -> tuple[str, str]:
+    """A caption and a figure."""
+    scale = "Added to the class's score"
+    if (positive := results.positive) is not None:
+        scale = f"Added to the log odds of “{short(positive, 10)}”"
+        if points["class"].iloc[0] != positive:  # The model scores the second class.
+            points = points.rename(columns={"low": "high", "high": "low"}).assign(
+                **{"class": positive}
+            )
+            points[points.columns.intersection(["score", "low", "high"])] *= -1
+    if len(names) == 2:
+        caption = f"What {names[0]} and {names[1]} add together, beyond their own terms."
+        return caption, draw.term_surface(points, names)
+    values = results.features[names[0]]
+    if not values.isna().any():
+        points = points[~points["missing"]]
+    some = ""
+    if points["class"].nunique() > draw.MOST_CURVES:
+        some = f" The {draw.MOST_CURVES} classes that it moves most are drawn."
+    if values.dtype.kind != "f" or points["x"].nunique() <= MOST_VALUES_AS_LEVELS:
+        which = "commonest levels" if values.nunique(dropna=False) > draw.MOST_LEVELS else "levels"
+        caption = f"{names[0]}: the term of its {which}, with 95% intervals.{some}"
+        return caption, draw.term_levels(points, values, scale)
+    caption = (
+        f"{names[0]}: its term, with a 95% band. The grey histogram shows where rows lie.{some}"
+    )
+    if gaps := values.isna().sum():
+        caption += f" It is missing in {wording.count(gaps, 'row')}."
+    return caption, draw.term_curve(points, values, scale)
+
+
+def _leaning_table(leaning: pd.DataFrame) -> Table:
+    table = {
+        "Blanked": leaning["features"].map(wording.listing),
+        "Class": leaning["class"],
+        "Rows tried": leaning["rows"],
+        "Mean probability before": leaning["before"].map(percent),
+        "After": leaning["after"].map(percent),
+        "The model leans on it": leaning["leans"].map({True: "Yes", False: "No"}),
+    }
+    caption = (
+        "What a blank field does: the mean predicted probability of rows that have a value, before "
+        "and after it is removed. A model that leans on a blank has learned why values were "
+        "missing in this table."
+    )
+    return Table("blanking", caption, pd.DataFrame(table), most_rows=8)
+
+
+def methods(results: Results) -> list[str]:
+    facts = results["explanation_facts"]
+    weights = wording.listing([f"{name} {share:.2f}" for name, share in facts["weights"].items()])
+    return [
+        "The model (F¹ boosting) is a weighted blend of four parts: three ridge fits on fuzzy "
+        "partitions (lines, curves and broad interactions), and boosted F¹-transforms after "
+        "Cardone and Di Martino (2023). It takes categories and missing values as they are.",
+        "Folds within the training rows set each part's weight and the number of boosted rounds.",
+        f"Refitted on all rows, it had the weights {weights}, and "
+        f"{wording.count(facts['rounds'], 'round')}.",
+    ]
+
+
+READS = ("explanation", "assessment")
+FULL_MODEL = Section("model", "The model", READS, blocks, findings, methods)

@@ -3,15 +3,18 @@
 import numpy as np
 import pandas as pd
 
+from fuzzysift.evaluation.assessment import INTERVAL, verdict
 from fuzzysift.evaluation.comparison import Comparison
-from fuzzysift.evaluation.methods import METHODS
+from fuzzysift.evaluation.measures import METRICS
+from fuzzysift.evaluation.methods import METHODS, PREDICTORS
 from fuzzysift.evaluation.names import LEAK_FREE, MODEL, PUBLISHED
-from fuzzysift.evaluation.statistics import friedman, paired_interval
+from fuzzysift.evaluation.statistics import friedman, mean_ranks, paired_interval
 from fuzzysift.evaluation.subsets import CHOSEN
 from fuzzysift.evaluation.titles import TITLES
 from fuzzysift.report import overview_figures as draw
 from fuzzysift.report import wording
 from fuzzysift.report.document import Block, Figure, Figures, Heading, Table, Text
+from fuzzysift.report.estimates import compared, difference, interval, number
 from fuzzysift.report.results import pick
 from fuzzysift.report.run import Run
 
@@ -22,25 +25,44 @@ def once_each(run: Run, frame: pd.DataFrame, left_out: str = "spectf349") -> pd.
     return frame[frame["dataset"] != left_out] if twice else frame
 
 
+def _compared(run: Run) -> Comparison:
+    return Comparison(pick(once_each(run, run.metrics), method=list(PREDICTORS)))
+
+
+def _scores(comparison: Comparison) -> dict[str, pd.DataFrame]:
+    """Datasets × methods. A failure counts as guessing, but has no log loss."""
+    auc = comparison.matrix("auc").dropna(axis=1, how="all").fillna(0.5)
+    return {"accuracy": comparison.filled, "auc": auc, "log_loss": comparison.matrix("log_loss")}
+
+
+def _lead(scores: pd.DataFrame, metric: str, rival: str) -> pd.Series:
+    """As a row of `Assessment.differences`."""
+    pair = scores.reindex(columns=[MODEL, rival])
+    lead = paired_interval(pair[MODEL] - pair[rival])
+    judged = verdict(lead, METRICS[metric].ideal == "higher")
+    return pd.Series([metric, *lead, judged], ["metric", *INTERVAL, "verdict"])
+
+
 def ranking_finding(run: Run) -> str:
-    comparison = Comparison(once_each(run, run.metrics))
-    means, ranks = comparison.filled.mean(), comparison.ranks()
+    comparison = _compared(run)
+    scores, ranks = _scores(comparison), comparison.ranks()
+    means = {metric: table.mean(skipna=False) for metric, table in scores.items()}
+    accuracy, auc, loss = (number(mean.get(MODEL), metric) for metric, mean in means.items())
     text = (
-        f"Leak-free, over {wording.count(len(comparison.filled), 'dataset')}, F¹ boosting has a "
-        f"mean accuracy of {means[MODEL]:.1%}, and place {ranks.rank(method='min')[MODEL]:.0f} of "
-        f"{len(ranks)} by mean rank."
+        f"Cross-validated on {wording.count(len(comparison.filled), 'dataset')}, F¹ boosting has a "
+        f"mean accuracy of {accuracy}, AUC of {auc} and log loss of {loss}. By mean rank in "
+        f"accuracy it has place {ranks.rank(method='min')[MODEL]:.0f} of {len(ranks)}."
     )
-    peers = means.drop([method for method in means.index if METHODS[method].own])
-    if peers.empty:
-        return text
-    peer = str(peers.idxmax())
-    leads = {str(rival): comparison.lead(MODEL, rival) for rival in peers.index}
-    gap = wording.points(leads[peer])
-    text += f" Its lead over the most accurate baseline, {TITLES[peer]}, is {gap} points."
-    if unbeaten := [TITLES[rival] for rival, lead in leads.items() if not lead.low > 0]:
-        named = wording.listing(unbeaten, most=2) if len(unbeaten) < len(leads) else "any baseline"
-        return f"{text} The 95% intervals do not support a win over {named}."
-    return f"{text} The 95% intervals support a win over every baseline."
+    peers = [method for method in ranks.index if not METHODS[method].own]
+    for metric, words in (("accuracy", "accuracy"), ("auc", "AUC")):
+        if len(known := means[metric].reindex(peers).dropna()):
+            best = str(known.idxmax())
+            lead = _lead(scores[metric], metric, best)
+            text += (
+                f" Its {words} is {compared(lead)} that of the best baseline, {TITLES[best]}: "
+                f"{interval(lead, sign='+')}{' points' * (metric == 'accuracy')}."
+            )
+    return text
 
 
 def overview_findings(run: Run) -> list[str]:
@@ -89,7 +111,8 @@ def paper_findings(run: Run) -> list[str]:
 def dataset_table(run: Run) -> Table:
     rows = []
     for name, section in run.sections.items():
-        metrics = pick(run.metrics, dataset=name, protocol=LEAK_FREE).set_index("method")
+        metrics = pick(run.metrics, dataset=name, protocol=LEAK_FREE, method=list(PREDICTORS))
+        metrics = metrics.set_index("method")
         model, others = metrics.loc[MODEL], metrics["accuracy"].drop(MODEL).dropna()
         relevant = pick(run.ranges, dataset=name, evidence="range")["feature"].nunique()
         rows.append(
@@ -97,33 +120,36 @@ def dataset_table(run: Run) -> Table:
                 "Dataset": run.title(name),
                 "Rows": section["rows"],
                 "Relevant features": f"{relevant} of {section['features']}",
+                "AUC": model.get("auc"),
+                "Log loss": model["log_loss"],
+                "Accuracy": model["accuracy"],
+                "95% interval": "Failed"
+                if model["failure"]
+                else f"{model['accuracy_low']:.3f} to {model['accuracy_high']:.3f}",
                 "Commonest class": model["majority_rate"],
-                "F¹ boosting": model["accuracy"],
-                "95% interval": model["failure"]
-                or f"{model['accuracy_low']:.3f} to {model['accuracy_high']:.3f}",
-                "Best other": others.max(),
+                "Best other accuracy": others.max(),
                 "Which": TITLES[str(others.idxmax())] if len(others) else "",
             }
         )
-    caption = "Leak-free test accuracy per dataset."
+    caption = "F¹ boosting's cross-validated scores on each dataset."
     if len(once_each(run, run.metrics)) < len(run.metrics):
         caption += " SPECTF's two versions count as one dataset in averages and ranks."
-    return Table("overview", caption, pd.DataFrame(rows), len(rows))
+    return Table("overview", caption, pd.DataFrame(rows))
 
 
 def comparison_blocks(run: Run) -> list[Block]:
-    comparison = Comparison(once_each(run, run.metrics))
-    ranks, test = comparison.ranks(), friedman(comparison.accuracy)
+    comparison = _compared(run)
+    scores, ranks, test = _scores(comparison), comparison.ranks(), friedman(comparison.accuracy)
     leads = {method: comparison.lead(MODEL, method) for method in ranks.index if method != MODEL}
     seconds = np.exp(np.log(comparison.matrix("cpu_seconds").clip(lower=1e-4)).mean())
     table = pd.DataFrame(
         {
             "Method": pd.Series(TITLES),
-            "Mean rank": ranks,
             "Mean accuracy": comparison.filled.mean(),
-            "F¹ boosting's lead": pd.Series(
-                {m: wording.points(x) for m, x in leads.items()}, dtype=str
-            ),
+            "Mean rank": ranks,
+            "Mean AUC": scores["auc"].mean(),
+            "Mean rank in AUC": mean_ranks(comparison.matrix("auc")[scores["auc"].columns]),
+            "Mean log loss": scores["log_loss"].mean(skipna=False),
             "Mean rank in log loss": comparison.log_loss_ranks(),
             "CPU seconds": seconds,
             "Failures": comparison.accuracy.isna().sum(),
@@ -131,9 +157,9 @@ def comparison_blocks(run: Run) -> list[Block]:
         index=ranks.index,
     )
     caption = (
-        f"Leak-free results over {len(comparison.filled)} datasets. The lead is in points, with "
-        "its 95% paired interval. CPU time is the geometric mean per fit and prediction. Where a "
-        "method failed, it ranks last and counts as guessing the commonest class."
+        f"Cross-validated results over {len(comparison.filled)} datasets. CPU time is the "
+        "geometric mean per fit and prediction. Where a method failed, it ranks last, counts as "
+        "guessing in accuracy and AUC, and has no mean log loss."
     )
     if not all(section["own"] for section in run.sections.values()):
         caption += (
@@ -142,10 +168,19 @@ def comparison_blocks(run: Run) -> list[Block]:
             "alone."
         )
     blocks: list[Block] = [Heading("Across datasets", 2, "across"), Table("ranks", caption, table)]
+    if leads:
+        table = pd.DataFrame({"Against": [TITLES[rival] for rival in leads]})
+        for metric, each in scores.items():
+            table[METRICS[metric].title] = [difference(_lead(each, metric, r)) for r in leads]
+        caption = (
+            "F¹ boosting's mean score less each method's, with its paired 95% interval over "
+            "datasets and the verdict on F¹ boosting."
+        )
+        blocks.append(Table("leads", caption, table))
     if not np.isnan(test.p_value):
         blocks.append(
             Text(
-                f"Friedman's test of equal ranks: χ² = {test.statistic:.1f}, "
+                f"Friedman's test of equal ranks in accuracy: χ² = {test.statistic:.1f}, "
                 f"{wording.p_value(test.p_value)}. Nemenyi's critical difference at 0.05 is "
                 f"{test.critical_difference:.2f} ranks."
             )
@@ -161,7 +196,7 @@ def comparison_blocks(run: Run) -> list[Block]:
             ),
             Figure(
                 "paired-intervals",
-                "95% paired intervals against the closest rivals.",
+                "95% paired intervals in accuracy against the closest rivals.",
                 draw.leads(close),
             ),
             Figure(
@@ -171,16 +206,21 @@ def comparison_blocks(run: Run) -> list[Block]:
             ),
         ]
         blocks.append(Figures(figures))
-    remarks = run.metrics.assign(remark=run.metrics["failure"] + run.metrics["note"]).query(
-        "remark != ''"
-    )
-    if len(remarks):
-        listed = remarks.assign(
-            dataset=remarks["dataset"].map(run.title), method=remarks["method"].map(TITLES)
-        )
-        listed = listed[["method", "dataset", "protocol", "remark"]].rename(columns=str.capitalize)
-        caption = "Methods that failed, refused or were capped, and why."
-        often = listed.groupby("Method")["Method"].transform("size")
-        listed = listed.iloc[np.lexsort((listed["Method"], often))]
-        blocks.append(Table("refusals", caption, listed, 60))
-    return blocks
+    return blocks + _refusals(run)
+
+
+def _refusals(run: Run) -> list[Block]:
+    remarks = pick(run.metrics, method=list(PREDICTORS))
+    listed = pd.DataFrame(
+        {
+            "Method": remarks["method"].map(TITLES),
+            "Datasets": remarks["dataset"].map(run.title),
+            "Protocol": remarks["protocol"],
+            "Remark": remarks["failure"] + remarks["note"],
+        }
+    ).query("Remark != ''")
+    if listed.empty:
+        return []
+    table = wording.collapse(listed, "Remark", ["Datasets", "Protocol"]).sort_values("Method")
+    caption = f"Methods that failed, refused or were capped, and why. {wording.COLLAPSED}"
+    return [Table("refusals", caption, table, numbers=listed)]

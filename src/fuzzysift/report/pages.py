@@ -7,7 +7,7 @@ from importlib.metadata import version
 import pandas as pd
 
 from fuzzysift.evaluation.subsets import CHOSEN
-from fuzzysift.report import document
+from fuzzysift.report import document, wording
 from fuzzysift.report.document import Block, Heading, Links, Points, Rendered, Table, Text, to_page
 from fuzzysift.report.export import to_csv
 from fuzzysift.report.overview import comparison_blocks, dataset_table, overview_findings
@@ -26,7 +26,8 @@ def report_files(run: Run) -> dict[str, str]:
     pages: dict[str, str] = {}
     if len(run.sections) == 1:
         (name,) = run.sections
-        title, findings = f"fuzzysift report: {run.title(name)}", run.sections[name]["findings"]
+        findings, target = run.sections[name]["findings"], run.sections[name]["target"]
+        title = f"fuzzysift report: {target} in {run.title(name)}"
         opening: list[Block] = []
         rest = _section(run, name, alone=True)
     else:
@@ -48,17 +49,34 @@ def report_files(run: Run) -> dict[str, str]:
         findings = [f"{failed} of {total} tables could not be analysed.", *findings]
         table = pd.DataFrame(run.failures.items(), columns=["Table", "Reason"])
         caption = "Tables that could not be analysed. They are in none of the other results."
-        opening.insert(0, Table("failures", caption, table, failed))
+        shown = wording.collapse(table, "Reason", ["Table"])
+        caption += f" {wording.COLLAPSED}" * (len(shown) < failed)
+        opening.insert(0, Table("failures", caption, shown, numbers=table))
     opening = [*opening_blocks(findings), *opening]
     return pages | page_files(run, title, findings, opening, [*rest, *provenance_blocks(run)])
+
+
+def single_page(
+    title: str, findings: list[str], parts: list[tuple[Heading, list[Block]]]
+) -> dict[str, str]:
+    """The files of a report that is written in one go, from what `write_sections` gives."""
+    rest = [block for heading, blocks in parts for block in (heading, *blocks)]
+    return _page(title, findings, opening_blocks(findings), rest)
+
+
+def _page(
+    title: str, findings: list[str], opening: list[Block], rest: list[Block]
+) -> dict[str, str]:
+    return document.loose_files([*opening, *rest]) | {
+        "report.html": to_page(title, opening, rest),
+        "findings.txt": "".join(f"- {wording.one_line(finding)}\n" for finding in findings),
+    }
 
 
 def page_files(
     run: Run, title: str, findings: list[str], opening: list[Block], rest: list[Block]
 ) -> dict[str, str]:
-    return document.loose_files([*opening, *rest]) | {
-        "report.html": to_page(title, opening, rest),
-        "findings.txt": "".join(f"- {finding}\n" for finding in findings),
+    return _page(title, findings, opening, rest) | {
         "provenance.json": provenance(run),
         "tables/metrics.csv": to_csv(all_metrics(run)),
         "tables/ranges.csv": to_csv(all_ranges(run)),
@@ -94,7 +112,10 @@ def all_metrics(run: Run) -> pd.DataFrame:
     variant = subsets["selector"].str.removeprefix("ffs")
     subsets = subsets.assign(method=subsets["method"] + variant + "/" + subsets["scorer"])
     shared = [column for column in subsets if column in run.metrics or column == "features"]
-    return pd.concat([run.metrics, subsets[shared]])
+    metrics = pd.concat([run.metrics, subsets[shared]])
+    return metrics.assign(
+        positive=metrics["dataset"].map(lambda name: run.sections[name]["positive"])
+    )
 
 
 def all_ranges(run: Run) -> pd.DataFrame:

@@ -29,6 +29,23 @@ class Results:
     def classes(self) -> list[str]:
         return sorted(self.labels.unique())
 
+    @property
+    def external(self) -> bool:
+        """Whether a saved model is being tried on another cohort."""
+        return "study" not in self.inputs
+
+    @property
+    def positive(self) -> str | None:
+        """Of two classes, the one that results refer to. A cohort may lack some of a model's."""
+        known = len(self["assessment"].confusion) if "assessment" in self.inputs else 0
+        return self.facts["positive"] if (known or len(self.classes)) == 2 else None
+
+    @property
+    def event(self) -> str:
+        """What is predicted, in the table's own words."""
+        target = self.facts["target"]
+        return target if self.positive is None else f"{target} = “{self.positive}”"
+
 
 class Section(NamedTuple):
     """It applies where all that it `reads` is among the inputs. With no blocks it is not shown."""
@@ -40,10 +57,12 @@ class Section(NamedTuple):
     findings: Callable[[Results], list[str]] = lambda _: []  # Sentences for the opening.
     methods: Callable[[Results], list[str]] = lambda _: []  # Sentences for the Methods paragraph.
     outcomes: tuple[str, ...] = ("classes",)
+    own_only: bool = False  # Whether it is left out for the catalogue's datasets.
 
     def applies(self, results: Results) -> bool:
         kind = results.facts.get("outcome", "classes")
-        return kind in self.outcomes and all(name in results.inputs for name in self.reads)
+        wanted = kind in self.outcomes and (results.facts["own"] or not self.own_only)
+        return wanted and all(name in results.inputs for name in self.reads)
 
 
 def pick(frame: pd.DataFrame, **values: Any) -> pd.DataFrame:

@@ -2,10 +2,12 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import pandas as pd
 
 from fuzzysift.evaluation.methods import build
+from fuzzysift.evaluation.missingness import leaning
 from fuzzysift.evaluation.names import MODEL
 from fuzzysift.model import save_model
 from fuzzysift.stages import artifacts
@@ -13,7 +15,8 @@ from fuzzysift.stages.dataset import Dataset
 from fuzzysift.stages.job import Job
 from fuzzysift.tables.options import TableOptions
 
-CURVES, SURFACES, RULES = 3, 1, 8
+CURVES, CATALOGUE_CURVES, SURFACES, RULES = 6, 2, 1, 8
+LEAST_SHARE_DRAWN = 0.05  # Of the strongest term's importance.
 
 
 def final_model(job: Job) -> None:
@@ -24,18 +27,27 @@ def final_model(job: Job) -> None:
     if options:
         with TemporaryDirectory(dir=Path(job.output["model"]).parent) as folder:
             path = Path(folder) / "model.fzs"
-            positive = None if data.positive is None else data.facts["positive"]
+            positive = None if data.outcome.positive is None else data.facts["positive"]
             save_model(model, path, TableOptions(**options), positive, data.features)
             files[f"models/{job.params['folder']}.fzs"] = path.read_bytes()
     artifacts.write_files(files, job.output["model"])
+    importances = {"feature": data.features.columns, "importance": model.feature_importances_}
+    facts = _describe(model, data, CURVES if options else CATALOGUE_CURVES)
+    artifacts.write(pd.DataFrame(importances), job.output["explanation"], **facts)
 
+
+def _describe(model: Any, data: Dataset, curves: int) -> dict[str, Any]:
     terms = model.term_importances()
+    terms = terms[terms["importance"] > LEAST_SHARE_DRAWN * terms["importance"].max()]
     inputs = terms["features"].map(len)
-    leading = [*terms["term"][inputs == 1][:CURVES], *terms["term"][inputs == 2][:SURFACES]]
-    surfaces = [model.term_surface(term) for term in leading]
-    artifacts.write(
-        pd.DataFrame({"feature": data.features.columns, "importance": model.feature_importances_}),
-        job.output["explanation"],
-        rules=model.rules(RULES).to_dict("list"),
-        surfaces=[{"axes": list(s.attrs["axes"]), "points": s.to_dict("list")} for s in surfaces],
-    )
+    leading = [*terms["term"][inputs == 1][:curves], *terms["term"][inputs == 2][:SURFACES]]
+    surfaces = [model.term_surface(t, data.features, data.labels, data.units()) for t in leading]
+    return {
+        "weights": model.part_weights_.to_dict(),
+        "rounds": int(model.n_rounds_),
+        "rules": model.rules(RULES).to_dict("list"),
+        "surfaces": [
+            {"axes": list(s.attrs["axes"]), "points": s.to_dict("list")} for s in surfaces
+        ],
+        "leaning": leaning(model, data.features, data.outcome.positive).to_dict("list"),
+    }

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from fuzzysift.evaluation.assessment import Assessment
 from fuzzysift.evaluation.recurrence import recurrence
 from fuzzysift.report.contents import write_sections
 from fuzzysift.report.document import loose_files, to_html
@@ -25,13 +26,15 @@ def section(job: Job) -> None:
         folds_found=recurrence(ranges, inputs["fold_ranges"], len(data.classes)),
         folds=inputs["fold_ranges_facts"]["folds"],
     )
-    findings, parts = write_sections(Results(data.facts, data.features, data.rows, inputs))
+    inputs["assessment"] = Assessment.from_facts(inputs["assessment_facts"])
+    results = Results(data.facts, data.features, data.rows, inputs)
+    findings, parts = write_sections(results)
     artifacts.write(inputs["selection"], job.output["selection"])
     artifacts.write(inputs["ranges"], job.output["found"])
     artifacts.write_files(
         loose_files([block for _, blocks in parts for block in blocks], f"{folder}/"),
         job.output["section"],
-        **data.facts,
+        **data.facts | {"positive": results.positive},
         **{key: job.params[key] for key in ("folder", "study", "options")},
         rows=len(data.rows),
         features=data.features.shape[1],

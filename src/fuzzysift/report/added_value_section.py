@@ -1,0 +1,65 @@
+"""The model beside itself on fewer columns: the covariates alone, or all but a dominant column."""
+
+import pandas as pd
+
+from fuzzysift.evaluation.assessment import COVARIATES
+from fuzzysift.evaluation.measures import METRICS
+from fuzzysift.report import wording
+from fuzzysift.report.document import Block, Table
+from fuzzysift.report.estimates import compared, difference, interval
+from fuzzysift.report.performance_section import lead, score
+from fuzzysift.report.results import Results, Section, pick
+
+WITHOUT_DOMINANT = "without_dominant"
+
+
+def _rivals(results: Results) -> dict[str, str]:
+    """The columns that define each smaller model, for those that were scored."""
+    columns = {
+        COVARIATES: results.facts.get("covariates"),
+        WITHOUT_DOMINANT: results.inputs.get("without_dominant_facts", {}).get("left_out"),
+    }
+    scored = set(results["assessment"].differences["rival"])
+    return {name: wording.listing(columns[name]) for name in columns if name in scored}
+
+
+def findings(results: Results) -> list[str]:
+    lines = []
+    for rival, columns in _rivals(results).items():
+        auc, gain = interval(score(results, "auc", rival)), lead(results, "auc", rival)
+        if rival == COVARIATES:
+            lines.append(
+                f"With {columns} alone, the AUC is {auc}. The full model's is {compared(gain)} "
+                f"that: the other features add {interval(gain, sign='+')}."
+            )
+        else:
+            lines.append(
+                f"Most of the model rests on {columns}, without which the AUC is {auc}. Check that "
+                "it is known at the time of prediction, and does not follow from the outcome."
+            )
+    return lines
+
+
+def blocks(results: Results) -> list[Block]:
+    tables: list[Block] = []
+    for rival, columns in _rivals(results).items():
+        gains = pick(results["assessment"].differences, rival=rival)
+        smaller = f"With {columns} alone" if rival == COVARIATES else f"Without {columns}"
+        table = pd.DataFrame(
+            {
+                "Measure": METRICS[gain["metric"]].title,
+                "Full model": interval(score(results, gain["metric"])),
+                smaller: interval(score(results, gain["metric"], rival)),
+                "Full less smaller model": difference(gain),
+            }
+            for _, gain in gains.iterrows()
+        )
+        caption = (
+            f"{smaller}: the same kind of model, refitted on the same folds. The intervals are "
+            "95%, and that of the difference is paired."
+        )
+        tables.append(Table(rival.replace("_", "-"), caption, table))
+    return tables
+
+
+ADDED_VALUE = Section("added-value", "What the features add", ("assessment",), blocks, findings)

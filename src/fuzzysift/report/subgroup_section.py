@@ -1,0 +1,89 @@
+"""Performance at each site, and in each subgroup."""
+
+import pandas as pd
+
+from fuzzysift.evaluation.measures import METRICS
+from fuzzysift.report import performance_figures as draw
+from fuzzysift.report import wording
+from fuzzysift.report.document import Block, Figure, Figures, Heading, Table
+from fuzzysift.report.estimates import by_metric, interval
+from fuzzysift.report.performance_section import score
+from fuzzysift.report.results import Results, Section, pick
+
+MOST_LEVELS_DRAWN = 30
+RATIO_SPAN = 0, 3
+
+
+def _breakdowns(results: Results) -> list[tuple[str, str, pd.DataFrame]]:
+    """Each column with the words for how its levels were scored, and their scores."""
+    found = []
+    for (kind, column), rows in results["assessment"].subgroups.groupby(
+        ["kind", "column"], sort=False
+    ):
+        left_out = kind == "site" and not results.external
+        words = f"With each {column} left out of training" if left_out else f"By {column}"
+        found.append((column, words, rows))
+    return found
+
+
+def findings(results: Results) -> list[str]:
+    lines = []
+    for _, words, rows in _breakdowns(results):
+        levels = pick(rows, metric="auc")
+        known = levels.dropna(subset="estimate").sort_values("estimate", kind="stable")
+        ends = [f"{interval(row)} for “{row['level']}”" for _, row in known.iterrows()]
+        if not ends:
+            lines.append(f"{words}, no AUC can be given: each level holds only one class.")
+            continue
+        span = f"runs from {ends[0]} to {ends[-1]}" if len(ends) > 2 else f"is {' and '.join(ends)}"
+        lacking = wording.count(len(levels) - len(known), "level has", "levels have")
+        lines.append(
+            f"{words}, the AUC {span}." + f" {lacking} no AUC." * (len(known) < len(levels))
+        )
+    return lines
+
+
+def blocks(results: Results) -> list[Block]:
+    shown: list[Block] = []
+    for number, (column, words, rows) in enumerate(_breakdowns(results), start=1):
+        name = "sites" if rows["kind"].iloc[0] == "site" else f"subgroups-{number}"
+        caption = (
+            f"{words}, with 95% intervals. Small levels differ by chance alone, and no test "
+            "compares them. A dash marks a score that the level's rows cannot give."
+        )
+        keys = ["level", "rows"]
+        if results.positive is not None:
+            rows, keys = rows.astype({"events": int}), [*keys, "events"]
+        table = Table(name, caption, by_metric(rows, *keys), numbers=rows)
+        shown += [Heading(column), Figures(_forests(results, name, words, rows)), table]
+    return shown
+
+
+def _forests(results: Results, name: str, words: str, rows: pd.DataFrame) -> list[Figure]:
+    figures = []
+    for metric in ("auc", "calibration_slope" if results.positive is None else "observed_expected"):
+        levels = pick(rows, metric=metric)
+        drawn = levels.nlargest(MOST_LEVELS_DRAWN, "rows").sort_index()
+        if drawn["estimate"].isna().all():
+            continue
+        title = METRICS[metric].title
+        lines, span = {"Ideal": 1.0}, RATIO_SPAN
+        if metric == "auc":
+            overall = "All rows" if results.external else "All rows, cross-validated"
+            lines, span = {overall: score(results, "auc")["estimate"], "Guessing": 0.5}, (0, 1)
+        caption = f"{title} and its 95% interval. {words}; a larger square has more rows."
+        if len(drawn) < len(levels):
+            caption += f" The {len(drawn)} largest levels are drawn."
+        svg = draw.forest(drawn, title, lines, span)
+        figures.append(Figure(f"{name}-{metric.replace('_', '-')}", caption, svg))
+    return figures
+
+
+def methods(results: Results) -> list[str]:
+    sites = pick(results["assessment"].subgroups, kind="site")
+    if sites.empty or results.external:
+        return []
+    return [f"Each {sites['column'].iloc[0]} was also predicted by a model fitted without it."]
+
+
+SUBGROUPS = Section("subgroups", "Sites and subgroups", ("assessment",), blocks, findings, methods)
