@@ -6,8 +6,9 @@ import pytest
 
 from fuzzysift.evaluation.statistics import Interval
 from fuzzysift.papers.claims import LEAKY, NOT_REPRODUCED, REPRODUCED, gains, judge, reaches
+from fuzzysift.report.estimates import number
 from fuzzysift.report.export import spreadsheet_safe, to_latex, to_markdown
-from fuzzysift.report.wording import extent
+from fuzzysift.report.wording import collapse, extent
 
 
 def test_formulas_are_defused_and_numbers_are_not():
@@ -53,3 +54,27 @@ def test_the_verdict_on_an_accuracy(published, leak_free, verdict):
 def test_a_gain_needs_its_whole_interval_above_zero():
     intervals = {"published": Interval(0.05, 0.01, 0.09), "leak-free": Interval(0.05, -0.01, 0.11)}
     assert judge(2, "", gains(intervals.get)).verdict == LEAKY
+
+
+@pytest.mark.parametrize(
+    ("value", "metric", "shown"),
+    [
+        (0.8364, "auc", "0.836"),
+        (0.50004, "auc", "0.50004"),
+        (0.9996, "accuracy", "99.96%"),
+        (1.0, "accuracy", "100.0%"),
+        (1.004, "calibration_slope", "1.004"),
+        (-0.0002, "brier", "-0.0002"),
+    ],
+)
+def test_rounding_never_hides_the_side_of_a_limit(value, metric, shown):
+    assert number(value, metric) == shown
+
+
+def test_repeated_failures_take_one_line():
+    reasons = ["1,000 cells are too many.", "No numbers.", "2.5e+09 cells are too many."]
+    failures = pd.DataFrame({"Table": list("abc"), "Reason": reasons})
+    assert collapse(failures, "Reason", ["Table"]).to_numpy().tolist() == [
+        ["a and c", reasons[0]],
+        ["b", reasons[1]],
+    ]

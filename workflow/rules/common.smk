@@ -191,6 +191,8 @@ def section_inputs(wildcards):
     this = entry(wildcards)
     inputs = table("splits", "scores", "metrics", "assessment", "explanation")
     inputs["predictions"] = f"{DATA}/predictions/{MODEL}.parquet"
+    if "without_dominant" in this.protocols:
+        inputs["without_dominant"] = f"{DATA}/predictions/without_dominant.parquet"
     inputs["scree"] = f"{DATA}/pca/default/scree.parquet"
     inputs["fold_ranges"] = f"{DATA}/ffs/fold_ranges.parquet"
     inputs["curves"] = [

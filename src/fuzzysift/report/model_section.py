@@ -47,7 +47,7 @@ def blocks(results: Results) -> list[Block]:
             Figure("model-importance", caption, draw.importances(results["explanation"]))
         )
     for number, surface in enumerate(facts["surfaces"], start=1):
-        caption, svg = _term(results, surface["axes"], pd.DataFrame(surface["points"]))
+        caption, svg = term_figure(results, surface["axes"], pd.DataFrame(surface["points"]))
         figures.append(Figure(f"term-{number}", caption, svg))
     shown: list[Block] = [Text(text), Figures(figures)]
     if len(rules := pd.DataFrame(facts["rules"])):
@@ -62,7 +62,7 @@ def blocks(results: Results) -> list[Block]:
     return shown
 
 
-def _term(results: Results, names: list[str], points: pd.DataFrame) -> tuple[str, str]:
+def term_figure(results: Results, names: list[str], points: pd.DataFrame) -> tuple[str, str]:
     """A caption and a figure."""
     scale = "Added to the class's score"
     if (positive := results.positive) is not None:

@@ -25,10 +25,6 @@ def once_each(run: Run, frame: pd.DataFrame, left_out: str = "spectf349") -> pd.
     return frame[frame["dataset"] != left_out] if twice else frame
 
 
-def _compared(run: Run) -> Comparison:
-    return Comparison(pick(once_each(run, run.metrics), method=list(PREDICTORS)))
-
-
 def _scores(comparison: Comparison) -> dict[str, pd.DataFrame]:
     """Datasets × methods. A failure counts as guessing, but has no log loss."""
     auc = comparison.matrix("auc").dropna(axis=1, how="all").fillna(0.5)
@@ -44,7 +40,7 @@ def _lead(scores: pd.DataFrame, metric: str, rival: str) -> pd.Series:
 
 
 def ranking_finding(run: Run) -> str:
-    comparison = _compared(run)
+    comparison = Comparison(once_each(run, run.metrics))
     scores, ranks = _scores(comparison), comparison.ranks()
     means = {metric: table.mean(skipna=False) for metric, table in scores.items()}
     accuracy, auc, loss = (number(mean.get(MODEL), metric) for metric, mean in means.items())
@@ -138,7 +134,7 @@ def dataset_table(run: Run) -> Table:
 
 
 def comparison_blocks(run: Run) -> list[Block]:
-    comparison = _compared(run)
+    comparison = Comparison(once_each(run, run.metrics))
     scores, ranks, test = _scores(comparison), comparison.ranks(), friedman(comparison.accuracy)
     leads = {method: comparison.lead(MODEL, method) for method in ranks.index if method != MODEL}
     seconds = np.exp(np.log(comparison.matrix("cpu_seconds").clip(lower=1e-4)).mean())

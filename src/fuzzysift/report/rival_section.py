@@ -17,13 +17,9 @@ SHOWN = ["auc", "brier", "log_loss", "calibration_slope", "calibration_intercept
 
 
 def _by_auc(results: Results) -> pd.DataFrame:
-    """The methods of the config that were scored, the best first."""
-    scored = pick(results["assessment"].metrics, metric="auc", method=_configured(results))
+    """The methods that were scored, the best first."""
+    scored = pick(results["assessment"].metrics, metric="auc", method=list(PREDICTORS))
     return scored.sort_values("estimate", ascending=False, kind="stable")
-
-
-def _configured(results: Results) -> list[str]:
-    return [name for name in results["study"].classifiers if name in PREDICTORS]
 
 
 def findings(results: Results) -> list[str]:
@@ -87,5 +83,6 @@ def methods(results: Results) -> list[str]:
     return [f"The model was compared on the same splits with {listed}."] if rivals else []
 
 
-READS = ("assessment", "metrics", "study")
-RIVALS = Section("classifiers", "Other methods", READS, blocks, findings, methods)
+RIVALS = Section(
+    "classifiers", "Other methods", ("assessment", "metrics"), blocks, findings, methods
+)
