@@ -143,7 +143,7 @@ def test_several_classes_in_groups_get_one_call_each_and_names_stay_text():
 def test_a_tiny_cohort_claims_nothing(codes, risks, words):
     written = files(cohort(codes, np.array(risks), prevalence=0.2))
     said = written["findings.txt"]
-    assert words in said and "is better than guessing" not in said
+    assert words in said and "which is better" not in said
     assert "nan" not in said and "–" not in said and ">nan" not in written["report.html"]
 
 

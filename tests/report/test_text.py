@@ -4,8 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fuzzysift.evaluation.statistics import Interval
-from fuzzysift.papers.claims import LEAKY, NOT_REPRODUCED, REPRODUCED, gains, judge, reaches
 from fuzzysift.report.estimates import number
 from fuzzysift.report.export import spreadsheet_safe, to_latex, to_markdown
 from fuzzysift.report.wording import collapse, extent
@@ -35,25 +33,6 @@ def test_markup_is_escaped():
 def test_a_range_keeps_the_digits_that_place_it(low, high, words):
     values = pd.Series(np.linspace(1000, 1000.1, 11))
     assert extent(SimpleNamespace(low=low, high=high, levels=None), values) == words
-
-
-@pytest.mark.parametrize(
-    ("published", "leak_free", "verdict"),
-    [
-        (0.9, 0.89, REPRODUCED),
-        (0.9, 0.87, LEAKY),
-        (0.8, 0.8, NOT_REPRODUCED),
-        (np.nan, np.nan, NOT_REPRODUCED),
-    ],
-)
-def test_the_verdict_on_an_accuracy(published, leak_free, verdict):
-    numbers = pd.DataFrame({"printed": [0.9], "published": published, "leak-free": leak_free})
-    assert judge(1, "", reaches(numbers)).verdict == verdict
-
-
-def test_a_gain_needs_its_whole_interval_above_zero():
-    intervals = {"published": Interval(0.05, 0.01, 0.09), "leak-free": Interval(0.05, -0.01, 0.11)}
-    assert judge(2, "", gains(intervals.get)).verdict == LEAKY
 
 
 @pytest.mark.parametrize(

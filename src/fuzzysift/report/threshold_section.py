@@ -9,6 +9,7 @@ from fuzzysift.report.estimates import by_metric, interval, one, percent
 from fuzzysift.report.performance_section import confusion
 from fuzzysift.report.results import Results, Section, pick
 
+FAR_APART = 0.1  # A prevalence this far from one half earns its threshold a place in the findings.
 REASONS = {
     "given": "Yours",
     "half": "More likely than not",
@@ -18,27 +19,24 @@ REASONS = {
 
 
 def _rates(rows: pd.DataFrame) -> str:
-    sensitivity, specificity = (
-        interval(one(rows, metric=m)) for m in ("sensitivity", "specificity")
-    )
-    return f"sensitivity is {sensitivity} and specificity {specificity}"
+    known = pick(rows, metric=["sensitivity", "specificity"]).dropna(subset="estimate")
+    return wording.listing([f"{row['metric']} is {interval(row)}" for _, row in known.iterrows()])
 
 
 def findings(results: Results) -> list[str]:
     thresholds = results["assessment"].thresholds
-    used, common = pick(thresholds, used=True), pick(thresholds, rule="prevalence")
-    if used.empty:
+    used, common = one(thresholds, used=True), one(thresholds, rule="prevalence")
+    if thresholds.empty:
         return []
-    threshold = used["threshold"].iloc[0]
-    text = f"At {'your' if used['rule'].iloc[0] == 'given' else 'the default'} threshold of "
-    text += f"{percent(threshold)} for “{results.positive}”, {_rates(used)}."
-    if (
-        len(common)
-        and used["rule"].iloc[0] != "given"
-        and abs(common["threshold"].iloc[0] - threshold) > 0.1
-    ):
+    given = used["rule"] == "given"
+    text = (
+        f"At {'your' if given else 'the default'} threshold of {percent(used['threshold'])} for "
+        f"“{results.positive}”, {_rates(pick(thresholds, used=True))}."
+    )
+    if not given and abs(common["threshold"] - used["threshold"]) > FAR_APART:
         text += (
-            f" At {percent(common['threshold'].iloc[0])}, its share in training, {_rates(common)}."
+            f" At {percent(common['threshold'])}, its share of the training rows, "
+            f"{_rates(pick(thresholds, rule='prevalence'))}."
         )
     return [text]
 
