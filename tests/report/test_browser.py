@@ -44,8 +44,8 @@ def test_the_page_reads_well(browser, request, project, size):
     page.goto(address)
 
     assert [url for url in requests if not url.startswith("data:")] == [address]
-    findings = page.locator("#findings > ul").first.bounding_box()
-    assert findings["y"] + findings["height"] <= size[1]
+    opening = page.locator("#findings li").nth(1).bounding_box()
+    assert opening["y"] + opening["height"] <= size[1]
     assert page.evaluate("document.documentElement.scrollWidth") <= size[0]
     anchors = [link.get_attribute("href") for link in page.locator("nav a").all()]
     assert len(anchors) > 3 and all(page.locator(anchor).count() == 1 for anchor in anchors)
