@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from fuzzysift.boost.training import PARTS
 from fuzzysift.evaluation.assessment import GUESSING
 from fuzzysift.report import model_figures as draw
 from fuzzysift.report import wording
@@ -112,14 +113,18 @@ def _leaning_table(leaning: pd.DataFrame) -> Table:
 
 def methods(results: Results) -> list[str]:
     facts = results["explanation_facts"]
-    weights = wording.listing([f"{name} {share:.2f}" for name, share in facts["weights"].items()])
+    weights = {name: share for name, share in facts["weights"].items() if share >= 0.005}
+    parts = wording.listing([f"{name} {share:.2f}" for name, share in weights.items()], most=10)
+    more = wording.listing([name for name in facts["weights"] if name not in PARTS])
     return [
         "The model (F¹ boosting) is a weighted blend of four parts: three ridge fits on fuzzy "
         "partitions (lines, curves and broad interactions), and boosted F¹-transforms after "
-        "Cardone and Di Martino (2023). It takes categories and missing values as they are.",
-        "Folds within the training rows set each part's weight and the number of boosted rounds.",
-        f"Refitted on all rows, it had the weights {weights}, and "
-        f"{wording.count(facts['rounds'], 'round')}.",
+        "Cardone and Di Martino (2023).",
+        *[f"As the table is wide, ridge fits on {more} joined the blend."] * bool(more),
+        "It takes categories and missing values as they are. Folds within the training rows set "
+        "each part's weight and the number of boosted rounds.",
+        f"Refitted on all rows, it had {wording.count(facts['rounds'], 'round')}"
+        + (f", and the weights were: {parts}." if parts else ", and no part had any weight."),
     ]
 
 
