@@ -11,7 +11,7 @@ from scipy.signal import savgol_filter
 from fuzzysift import F1BoostClassifier, load_model, save_model
 from fuzzysift.core.errors import Refusal
 from fuzzysift.tables.options import TableOptions
-from fuzzysift.tables.spectra import Preprocessing
+from fuzzysift.tables.preprocessing import Preprocessing
 
 FIXTURES = Path(__file__).parent / "fixtures"
 

@@ -21,7 +21,7 @@ from fuzzysift.core.outcome import call
 from fuzzysift.tables.names import listing, locate, match_levels, tidy
 from fuzzysift.tables.new_rows import NewRows, Training, read_new_rows
 from fuzzysift.tables.options import TableOptions
-from fuzzysift.tables.spectra import Preprocessing
+from fuzzysift.tables.preprocessing import Preprocessing
 from fuzzysift.tables.training_summary import TrainingSummary
 
 FORMAT, VERSION, SUFFIX = "fuzzysift-model", 2, ".fzs"

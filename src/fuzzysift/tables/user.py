@@ -14,7 +14,7 @@ from fuzzysift.tables.layout import read_cells, refuse_repeats
 from fuzzysift.tables.missing import scope
 from fuzzysift.tables.names import find, listing, match
 from fuzzysift.tables.options import TableOptions, option
-from fuzzysift.tables.spectra import Preprocessing
+from fuzzysift.tables.preprocessing import Preprocessing
 from fuzzysift.tables.target import labelled_rows, positive_class, read_labels
 from fuzzysift.tables.values import ValueReader
 
