@@ -233,7 +233,7 @@ def test_damaged_state_is_refused(model):
     for name, array in arrays.items():
         cut = array[:, 1:] if array.ndim == 2 else array[1:]
         damaged += [{name: None}, {name: cut}, {name: array.astype(complex)}]
-        if array.dtype.kind != "u":
+        if array.dtype.kind not in "ub":
             wrong = [np.inf] if array.dtype.kind == "f" else [-1, 10**6]
             damaged += [{name: np.full_like(array, value)} for value in wrong]
     for change in damaged:

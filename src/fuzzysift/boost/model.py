@@ -16,6 +16,7 @@ class RuleCells(NamedTuple):
 
     cells: Terms
     coverage: np.ndarray  # Each cell's share of the training rows.
+    supported: np.ndarray  # Whether the data show that each of a cell's conditions matters.
 
 
 class AdditiveModel(NamedTuple):
@@ -30,7 +31,8 @@ class AdditiveModel(NamedTuple):
         """The model of a table without columns."""
         nothing, terms = np.zeros((1, 0)), Terms.blank(0, 1, len(intercept))
         encoding = Encoding.learn(nothing, nothing.T, [])
-        return cls(encoding, terms, intercept, nothing, RuleCells(terms, np.zeros(0)))
+        rules = RuleCells(terms, np.zeros(0), np.zeros(0, bool))
+        return cls(encoding, terms, intercept, nothing, rules)
 
     def scores(self, matrix: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
         """Score columns × rows."""

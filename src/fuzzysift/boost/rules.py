@@ -1,75 +1,68 @@
-"""Fuzzy rules: cells of the first boosted terms, measured on the training rows and put in words."""
+"""The full model's rules in words. Every condition matters in the data and in the model."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fuzzysift.boost.inputs import GAP, LEVEL, Encoding
-from fuzzysift.boost.model import AdditiveModel, RuleCells
-from fuzzysift.boost.problem import Problem
-from fuzzysift.boost.terms import Sets, Terms, cell_table
+from fuzzysift.boost.inputs import GAP, LEVEL, Encoding, encode
+from fuzzysift.boost.model import AdditiveModel
+from fuzzysift.boost.rule_cells import Cell, supported_cells
+from fuzzysift.boost.terms import Sets, cell_table
 from fuzzysift.core.columns import Levels
+from fuzzysift.core.outcome import log_probabilities
 
-LONGEST_RULE = 3
-LEAST_ROWS = 5
 LISTED_LEVELS = 6
-
-
-def measure_rules(problem: Problem, opening: Terms, scores: np.ndarray) -> RuleCells:
-    """Coverage and mean held-out score of the cells on each term's first one to three axes."""
-    starts = np.cumsum(opening.depths) - opening.depths
-    lengths = np.arange(1, LONGEST_RULE + 1, dtype=np.int32)
-    chosen = np.concatenate([(starts[:, None] + np.arange(n)).ravel() for n in lengths])
-    depths, sets = np.repeat(lengths, len(starts)), opening.sets.take(chosen)
-    centred = scores - np.average(scores, axis=1, weights=problem.weights)[:, None]
-    if len(scores) > 1:
-        centred -= centred.mean(axis=0)
-    measures = (np.vstack([np.ones(scores.shape[1]), centred]) * problem.weights).T
-    table = cell_table(problem.inputs, depths, sets, 0)[:, : len(measures)]
-    sums = table @ measures.astype(np.float32)
-    upper = sums[: len(starts)]
-    single = np.hstack([measures.sum(axis=0) - upper, upper]).reshape(-1, sums.shape[1])
-    sums = np.vstack([single, sums[len(starts) :]])
-    mass = sums[:, :1]
-    lifts = np.where(mass >= LEAST_ROWS, sums[:, 1:] / np.maximum(mass, LEAST_ROWS), 0.0)
-    coverage = np.clip(mass[:, 0] / problem.weights.sum(), 0, 1)
-    return RuleCells(Terms(depths, sets, lifts.astype(np.float32)), coverage)
+TRIAL_ROWS = 64
+LEAST_EFFECT = 0.05  # In log odds, of reversing one condition with all else equal.
 
 
 def strongest_rules(
     model: AdditiveModel, names: list[str], levels: Levels, classes: np.ndarray, count: int
 ) -> pd.DataFrame:
-    """Rank by strength × √coverage, with one rule for each class and set of features."""
-    (depths, sets, lifts), coverage = model.rules
-    lifts = np.hstack([-lifts, lifts]) if lifts.shape[1] == 1 else lifts
-    terms = np.repeat(np.arange(len(depths)), 1 << depths)
-    first_set, first_cell = np.cumsum(depths) - depths, np.searchsorted(terms, terms)
-    strength, favoured = lifts.max(axis=1), lifts.argmax(axis=1)
-    # Each further condition must earn its place.
-    merit = strength * np.sqrt(coverage) * 0.9 ** depths[terms]
-    found: dict[Any, tuple[Any, ...]] = {}
-    for cell in np.argsort(-merit, kind="stable"):
-        if len(found) >= count or merit[cell] <= 1e-6:
+    """Up to `count` rules, with one for each class and set of features."""
+    sets, found = model.rules.cells.sets, dict[Any, tuple[Any, ...]]()
+    quantiles = encode(model.quantiles, model.encoding)
+    for cell in supported_cells(model.rules):
+        if len(found) >= count:
             break
-        axes = first_set[terms[cell]] + np.arange(depths[terms[cell]])
-        inputs = sets.inputs[axes]
-        sides = (cell - first_cell[cell]) >> np.arange(len(axes)) & 1
-        # Two conditions on a feature read well only as the two ends of a range.
-        ends = np.where(sets.low[axes] < sets.high[axes], sides, 0)
-        constant = (sets.low[axes] == sets.high[axes]) & ~sets.levels[axes].any(axis=1)
-        key = (frozenset(inputs), favoured[cell])
-        if key in found or constant.any() or len(set(zip(inputs, ends, strict=True))) < len(axes):
+        key = (frozenset(sets.inputs[cell.axes]), cell.favoured)
+        if key in found or _least_effect(model, quantiles, cell) < LEAST_EFFECT:
             continue
-        if any(same[2:] == (strength[cell], coverage[cell]) for same in found.values()):
-            continue  # The same rows again, under a condition that always holds there.
-        words = [
+        words = " and ".join(
             _condition(sets, axis, bool(side), model.encoding, names, levels)
-            for axis, side in zip(axes, sides, strict=True)
-        ]
-        found[key] = (" and ".join(words), classes[favoured[cell]], strength[cell], coverage[cell])
+            for axis, side in zip(cell.axes, cell.sides, strict=True)
+        )
+        coverage = model.rules.coverage[cell.number]
+        found[key] = (words, classes[cell.favoured], cell.strength, coverage)
     frame = pd.DataFrame(found.values(), columns=["rule", "favours", "strength", "coverage"])
     return frame.astype({"strength": float, "coverage": float})
+
+
+def _least_effect(model: AdditiveModel, quantiles: np.ndarray, cell: Cell) -> float:
+    """The least that the favoured class's log odds fall when one condition alone is reversed.
+
+    Rows are drawn from each column's quantiles, given here as inputs. So a feature that only
+    travels with a relevant one has no effect.
+    """
+    sets = model.rules.cells.sets.take(cell.axes)
+    columns = model.encoding.columns[sets.inputs]
+    rises = cell_table(quantiles, np.ones(len(columns), np.int32), sets, 0)
+    rises = rises[:, : len(model.quantiles)].astype(float)
+    rng, evenly = np.random.default_rng(0), (np.arange(TRIAL_ROWS) + 0.5) / TRIAL_ROWS
+    anywhere = rng.integers(len(model.quantiles), size=(TRIAL_ROWS, model.quantiles.shape[1]))
+    shares, log_odds = {column: rng.permutation(evenly) for column in columns}, []
+    for sides in [cell.sides, *(cell.sides ^ np.eye(len(columns), dtype=int))]:
+        places, degrees = anywhere.copy(), np.where(sides[:, None], rises, 1 - rises)
+        for column in shares:
+            mass = degrees[columns == column].prod(axis=0).cumsum()
+            if mass[-1] <= 0:  # The quantiles are too few to show this side.
+                return 0.0
+            places[:, column] = np.searchsorted(mass, shares[column] * mass[-1])
+        logs = log_probabilities(model.scores(np.take_along_axis(model.quantiles, places, 0)))
+        rest = np.logaddexp.reduce(np.delete(logs, cell.favoured, axis=0))
+        log_odds.append(np.mean(logs[cell.favoured] - rest))
+    return log_odds[0] - max(log_odds[1:])
 
 
 def _condition(

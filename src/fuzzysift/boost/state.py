@@ -7,6 +7,7 @@ import numpy as np
 
 from fuzzysift.boost.inputs import GAP, LARGEST, LEVEL, NUMBER, Encoding
 from fuzzysift.boost.model import AdditiveModel, RuleCells
+from fuzzysift.boost.rule_cells import judge_without_rows
 from fuzzysift.boost.terms import LEVEL_CODES, MOST_AXES, Sets, Terms
 from fuzzysift.core.columns import Levels
 from fuzzysift.core.state import require
@@ -76,4 +77,8 @@ def from_arrays(arrays: Mapping[str, np.ndarray], levels: Levels, n_scores: int)
     usable = len(quantiles) and not np.isinf(quantiles).any()
     require(usable and np.all((codes >= 0) & (codes < sizes[sizes > 0])), "a value of quantiles")
     intercept = reader.read("intercept", np.float64, (n_scores,))
-    return AdditiveModel(encoding, terms, intercept, quantiles, RuleCells(cells, coverage))
+    if "rules.supported" in arrays:
+        rules = RuleCells(cells, coverage, reader.read("rules.supported", bool, coverage.shape))
+    else:  # The first release did not test its rules.
+        rules = judge_without_rows(cells, coverage, len(quantiles))
+    return AdditiveModel(encoding, terms, intercept, quantiles, rules)

@@ -23,7 +23,7 @@ from fuzzysift.boost.loss import Loss
 from fuzzysift.boost.model import AdditiveModel
 from fuzzysift.boost.problem import Part, Problem, arrange_rows
 from fuzzysift.boost.ridge import fit_ridge
-from fuzzysift.boost.rules import measure_rules
+from fuzzysift.boost.rule_cells import measure_rules
 from fuzzysift.boost.screening import screen_interactions
 from fuzzysift.boost.terms import BLOCK, Terms, from_blocks
 from fuzzysift.boost.wide import fit_exactly, wide_views

@@ -121,3 +121,14 @@ def assign_folds(
     fold_of_unit = np.empty(len(sizes), dtype=np.int64)
     fold_of_unit[order] = np.arange(len(sizes)) % n_folds
     return fold_of_unit[units]
+
+
+def correlation_within(residuals: np.ndarray, units: np.ndarray) -> float:
+    """Between two residuals of one unit, and at least 0. They are series × rows."""
+    sizes = np.bincount(units)
+    repeats = len(units) - np.count_nonzero(sizes)
+    if not repeats or not residuals.var(axis=1).any():
+        return 0.0
+    sums = np.array([np.bincount(units, series) for series in residuals])
+    within = ((residuals - sums[:, units] / sizes[units]) ** 2).sum() / repeats
+    return max(0.0, 1 - within / residuals.var(axis=1, ddof=1).sum())

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import gammaln, ndtri
 
 from fuzzysift.core.columns import Levels
 from fuzzysift.core.partition import memberships
@@ -18,8 +18,9 @@ from fuzzysift.rules.nodes import PLACES, Nodes
 
 LEAST_ROWS = 5  # On each side of a condition.
 MOST_CATEGORIES, MOST_LISTED = 64, 6  # The commonest that are considered; those in one condition.
-# Costs are log prior odds against a condition. A ramp over a column's whole range costs nothing.
-END_COST, NARROWNESS_COST, SET_COST = 0.7, 1.4, 0.6
+# Costs are log prior odds against a condition. A ramp over a column's whole range costs nothing,
+# and nor does the one that is most like a steady trend, which in a skewed column is another.
+END_COST, NARROWNESS_COST, BEND_COST, SET_COST = 0.7, 1.4, 9.0, 0.6
 STARTS, FULLS = np.triu_indices(len(PLACES), 1)
 
 
@@ -119,7 +120,17 @@ class Ramps(Family):
         last = counts[:, None] - 1
         costs = END_COST * ((STARTS > 0) * 1 + (last > FULLS))
         costs += NARROWNESS_COST * np.log(last / (FULLS - STARTS))
-        self.costs = np.where(last >= FULLS, costs, np.inf)
+        likeness = np.where(last >= FULLS, self._likeness_to_trend(), 0.0)
+        bends = BEND_COST * np.sqrt(likeness.max(axis=1, keepdims=True) - likeness)
+        self.costs = np.where(last >= FULLS, np.minimum(costs, bends), np.inf)
+
+    def _likeness_to_trend(self) -> np.ndarray:
+        """Each ramp's squared correlation with its column's normal scores."""
+        mass = self.basis.mean(axis=2)[:, None]
+        trend = ndtri((mass.cumsum(axis=2) - mass / 2).clip(0.01, 0.99))
+        ramps, trend = (one - (mass * one).sum(2, keepdims=True) for one in (self.shapes, trend))
+        variances = (mass * ramps**2).sum(axis=2) * (mass * trend**2).sum(axis=2)
+        return (mass * ramps * trend).sum(axis=2) ** 2 / (variances + 1e-12)
 
     def condition(self, place: int, shape: int) -> Ramp:
         column, nodes = int(self.columns[place]), self.table.nodes

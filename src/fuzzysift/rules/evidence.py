@@ -19,6 +19,8 @@ from fuzzysift.rules.probes import Probes
 
 # The prior of a coefficient is Student's t, so that a strong rule is hardly shrunk.
 PRIOR_SCALE, PRIOR_DEGREES = 1.0, 3
+# Real features have small effects more often than none, so only this share of the log term counts.
+OCCAM = 0.7
 
 
 def prior_ridge(slopes: np.ndarray) -> np.ndarray:
@@ -29,7 +31,7 @@ def prior_ridge(slopes: np.ndarray) -> np.ndarray:
 def log_bayes_factor(
     scores: np.ndarray, variances: np.ndarray, ridge: np.ndarray, dispersion: np.ndarray
 ) -> np.ndarray:
-    return (scores**2 / (variances + ridge) / dispersion - np.log1p(variances / ridge)) / 2
+    return (scores**2 / (variances + ridge) / dispersion - OCCAM * np.log1p(variances / ridge)) / 2
 
 
 class OtherRules(NamedTuple):

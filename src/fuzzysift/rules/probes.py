@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import softmax
 
+from fuzzysift.core.design import correlation_within
 from fuzzysift.core.outcome import Outcome
 from fuzzysift.rules.candidates import SearchTable
 
@@ -39,7 +40,7 @@ class Probes:
 
     def inflation(self, residuals: np.ndarray) -> np.ndarray:
         """By column, how much dependent rows raise a score's variance: Moulton's factor."""
-        return 1 + self._correlation(residuals) * (self.clustering - 1)
+        return 1 + correlation_within(residuals, self.units) * (self.clustering - 1)
 
     def promise(
         self, residuals: np.ndarray, curvatures: np.ndarray, held: np.ndarray
@@ -97,19 +98,11 @@ class Probes:
         def shuffle(values: np.ndarray) -> np.ndarray:
             return values[:, [rng.permutation(values.shape[1]) for _ in range(count)]]
 
-        if not (shared := self._correlation(residuals)):
+        if not (shared := correlation_within(residuals, self.units)):
             return shuffle(residuals)
         means = _standardised(residuals @ self.members.T / self.sizes)
         mixed = np.sqrt(shared) * shuffle(means)[:, :, self.units]
         return _standardised(mixed + np.sqrt(1 - shared) * shuffle(residuals))
-
-    def _correlation(self, residuals: np.ndarray) -> float:
-        """Between two residuals of one unit."""
-        repeats = len(self.units) - len(self.sizes)
-        if not repeats or not residuals.var(axis=1).any():
-            return 0.0
-        within = residuals - (self.members @ residuals.T).T[:, self.units] / self.sizes[self.units]
-        return max(0.0, 1 - (within**2).sum() / repeats / residuals.var(axis=1, ddof=1).sum())
 
     def _squares(self, weights: np.ndarray) -> np.ndarray:
         return np.einsum("r,rp,rp->p", weights.astype(np.float32), *[self.degrees] * 2) + 1e-6

@@ -16,8 +16,8 @@ from fuzzysift.rules.scales import Scale, SurvivalScale
 from fuzzysift.rules.search import ChosenRule
 from fuzzysift.rules.training import CardTraining
 
-# Unless told otherwise, the card gives the risks at round times near these quantiles of the events.
-STATED_SHARES, STATED_LEEWAY = (0.25, 0.5, 0.85), 0.2
+# Unless told otherwise, the card gives risks at round times near these shares of a late event's.
+LATE_EVENT, STATED_SHARES, STATED_LEEWAY = 0.9, np.array([0.25, 0.5, 1.0]), 0.2
 
 
 class FuzzyRuleSurvival(RuleEstimator):
@@ -89,7 +89,7 @@ class FuzzyRuleSurvival(RuleEstimator):
     def _scale(self, times: Any = None) -> Scale:
         steps = self.baseline_hazard_.times
         if times is None:
-            near = np.quantile(steps, STATED_SHARES)
+            near = np.quantile(steps, LATE_EVENT) * STATED_SHARES
             leeway = np.minimum(STATED_LEEWAY * near, steps[-1] - near) + 1e-100
             times = [min(float(written(time)), steps[-1]) for time in roundest(near, leeway)]
         times = np.unique(times).tolist()
