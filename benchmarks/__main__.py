@@ -11,6 +11,7 @@ from pathlib import Path
 PAGE = Path(__file__).parents[1] / "docs/performance.md"
 SECTIONS = {
     "boost": "Boosted F¹-transforms",
+    "rules": "The rule card",
     "selection_errors": "Selection: false discoveries and recall",
     "selection_speed": "Selection: speed",
     "intervals": "Coverage of intervals",
