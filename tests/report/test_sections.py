@@ -9,10 +9,10 @@ from scenarios import AWKWARD
 from scipy.special import expit, softmax
 from sklearn.metrics import roc_auc_score
 
-from fuzzysift.core.outcome import Classes
+from fuzzysift.core.outcome import Classes, call
 from fuzzysift.evaluation.assessment import Breakdown, assess
 from fuzzysift.evaluation.names import MODEL
-from fuzzysift.evaluation.predictions import Predictions, call
+from fuzzysift.evaluation.predictions import Predictions
 from fuzzysift.report import model_figures, model_section
 from fuzzysift.report.contents import PERFORMANCE_SECTIONS, write_sections
 from fuzzysift.report.data_section import DATA
@@ -76,7 +76,7 @@ def test_a_rare_outcome_is_judged_by_its_auc_and_at_a_stated_threshold(rare):
     assert f"AUC is {roc_auc_score(died, odds):.3f} (95% interval" in said
     assert "is better than guessing" in said and "no clear departure" in said
     found = (expit(odds[died]) >= 0.1).mean()
-    assert f"your threshold of 10.0% for “died”, sensitivity is {found:.1%}" in said
+    assert f"your threshold of 10% for “died”, sensitivity is {found:.1%}" in said
     assert table(written, "confusion").iloc[0, 1] == round(found * died.sum())
     assert "ross-validat" not in written["report.html"]
 

@@ -213,6 +213,7 @@ def _thresholds(own: Predictions, given: float | None, prevalence: Any) -> pd.Da
 def _by_level(breakdown: Breakdown) -> list[dict[str, Any]]:
     kind, column, predictions = breakdown
     codes, levels = pd.factorize(column, sort=True, use_na_sentinel=False)
+    names = [f"{level:.15g}" if isinstance(level, float) else str(level) for level in levels]
     codes, records = codes[predictions.rows], []
     sizes = np.bincount(codes)
     largest = np.sort(np.argsort(-sizes, kind="stable")[:MOST_SUBGROUPS])
@@ -224,7 +225,7 @@ def _by_level(breakdown: Breakdown) -> list[dict[str, Any]]:
             choice_for(part.outcome).by_subgroup,
             kind=kind,
             column=column.name,
-            level="(missing)" if pd.isna(levels[code]) else str(levels[code]),
+            level="(missing)" if pd.isna(levels[code]) else names[code],
             rows=first.sum(),
             events=part.events[first].sum() if two else np.nan,
         )

@@ -30,13 +30,15 @@ def findings(results: Results) -> list[str]:
         if rival == COVARIATES:
             lines.append(
                 f"With {columns} alone, the AUC is {auc}. The full model's is {compared(gain)} "
-                f"that: the other features add {interval(gain, sign='+')}."
+                f"that, with a difference of {interval(gain, sign='+')}."
             )
         else:
-            lines.append(
-                f"Most of the model rests on {columns}, without which the AUC is {auc}. Check that "
-                "it is known at the time of prediction, and does not follow from the outcome."
-            )
+            lines.append(f"Most of the model rests on {columns}, without which the AUC is {auc}.")
+            if columns not in results.facts["covariates"]:
+                lines[-1] += (
+                    " Check that it is known at the time of prediction, and does not follow from "
+                    "the outcome."
+                )
     return lines
 
 
@@ -50,7 +52,7 @@ def blocks(results: Results) -> list[Block]:
                 "Measure": METRICS[gain["metric"]].title,
                 "Full model": interval(score(results, gain["metric"])),
                 smaller: interval(score(results, gain["metric"], rival)),
-                "Full less smaller model": difference(gain),
+                "Difference, and verdict on the full model": difference(gain),
             }
             for _, gain in gains.iterrows()
         )
@@ -62,4 +64,14 @@ def blocks(results: Results) -> list[Block]:
     return tables
 
 
-ADDED_VALUE = Section("added-value", "What the features add", ("assessment",), blocks, findings)
+def methods(results: Results) -> list[str]:
+    sentences = {
+        COVARIATES: "The model was refitted on {} alone, to show what the other features add.",
+        WITHOUT_DOMINANT: "The model was refitted without {}, which carried most of it.",
+    }
+    return [sentences[rival].format(columns) for rival, columns in _rivals(results).items()]
+
+
+ADDED_VALUE = Section(
+    "added-value", "What the features add", ("assessment",), blocks, findings, methods
+)

@@ -31,6 +31,7 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, BLACK = COLOURS = (
 GREY = "#7f7f7f"
 BAND: dict[str, Any] = {"alpha": 0.18, "linewidth": 0}
 STRIP_HEIGHT = 0.12  # Of the plot.
+CHARACTERS_PER_INCH = 13.7  # Of a legend, after its handles.
 DASHES = ("-", "--", ":", "-.")
 STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -76,7 +77,8 @@ def line_style(number: int) -> dict[str, Any]:
 
 def legend(axes: Axes, entries: dict[str, Any], columns: int = 3) -> None:
     """Put the legend under the plot, where it covers nothing."""
-    labels = [short(label, 60 // columns) for label in entries]
+    room = int(CHARACTERS_PER_INCH * axes.figure.bbox_inches.width)  # type: ignore[union-attr]
+    labels = [short(label, room // columns) for label in entries]
     axes.figure.legend(entries.values(), labels, loc="lower center", ncols=columns)
 
 

@@ -18,11 +18,10 @@ FEW_EVENTS_PER_PREDICTOR = 10  # The usual rule of thumb.
 def _events(results: Results) -> str:
     size = results["assessment"].size
     ratio = size["events_per_predictor"]
-    unit = "group" if "group" in results.rows else "distinct row"
+    events = wording.count(size["events"], "group" if "group" in results.rows else "row")
     return (
-        f"the rarest class is in {wording.count(size['events'], unit)}, for "
-        f"{wording.count(size['predictors'], 'predictor')}: "
-        f"{_rounded(ratio, 10 * ratio)} events per predictor"
+        f"Events per predictor are {_rounded(ratio, 10 * ratio)} ({events} of the rarest class for "
+        f"{wording.count(size['predictors'], 'predictor')})"
     )
 
 
@@ -30,7 +29,7 @@ def findings(results: Results) -> list[str]:
     few = results["assessment"].size["events_per_predictor"] < FEW_EVENTS_PER_PREDICTOR
     if results.external or not few:
         return []
-    return [f"Another sample may give quite another model, since {_events(results)}."]
+    return [f"{_events(results)}. With so few, another sample may give quite another model."]
 
 
 def blocks(results: Results) -> list[Block]:
@@ -47,7 +46,7 @@ def blocks(results: Results) -> list[Block]:
     if assessment.size["units"] < apart:
         text += f" With duplicates joined, {assessment.size['units']:,} are independent."
     if not results.external:
-        text += f" With a category counted once for each level but one, {_events(results)}."
+        text += f" {_events(results)}; a category counts once for each level but one."
     if assessment.missing.empty:
         text += " No value is missing."
     shown: list[Block] = [Text(text)]
@@ -107,8 +106,8 @@ def _missing(results: Results) -> Table:
         rows.setdefault(name, {"Feature": name})[titles[label]] = f"{count:,} ({percent(share)})"
     gaps = results.features.isna()
     caption = (
-        f"Missing values by class. Of the rows, {gaps.any(axis=1).sum():,} lack some value, and "
-        f"of the features, {gaps.any().sum():,}."
+        f"Missing values by class. They are in {wording.count(gaps.any(axis=1).sum(), 'row')} and "
+        f"{wording.count(gaps.any().sum(), 'feature')}."
     )
     return Table("missing", caption, pd.DataFrame(rows.values()), 12, missing)
 

@@ -1,5 +1,6 @@
 """A report as a list of blocks, and the forms it is written in: HTML, Markdown and loose files."""
 
+import re
 from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache
@@ -17,6 +18,8 @@ MOST_ROWS_PRINTED = 100  # On paper, a table up to this long is unfolded.
 MOST_ROWS_IN_PAGE = 1000  # Of a longer table, the page holds only the rows that it shows.
 FEWEST_ROWS_SORTED = 9
 WIDE_POINTS = 6 * 72
+CHARACTERS_ON_A_LINE = 120  # In a wider table, intervals go under their estimates.
+ESTIMATE = re.compile(r"([-+\d.%]+) (\(\S+ to \S+\)(?: points)?(?:: [a-z ]+)?)")
 
 
 class Heading(NamedTuple):
@@ -69,6 +72,11 @@ class Rendered(NamedTuple):
 Block = Heading | Text | Points | Table | Figures | Links | Rendered
 
 
+def _is_crowded(rows: list[list[str]]) -> bool:
+    widths = (max(map(len, column)) + 2 for column in zip(*rows[1:], strict=True))
+    return sum(min(width, 45) for width in widths) > CHARACTERS_ON_A_LINE
+
+
 @cache
 def _macros() -> Any:
     environment = Environment(
@@ -80,11 +88,13 @@ def _macros() -> Any:
     )
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["shown_rows"] = shown_rows
+    environment.filters["is_crowded"] = _is_crowded
     # As images, figures cannot run anything and their ids cannot clash.
     environment.filters["base64"] = lambda svg: b64encode(svg.encode()).decode()
     # The page may run this script and no other.
     script = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
     environment.globals |= {
+        "ESTIMATE": ESTIMATE,
         "SCRIPT": script,
         "SCRIPT_HASH": b64encode(sha256(script.encode()).digest()).decode(),
         "MOST_ROWS_SHOWN": MOST_ROWS_SHOWN,

@@ -22,12 +22,12 @@ def one(frame: pd.DataFrame, **keys: Any) -> pd.Series:
     return rows.iloc[0] if len(rows) else pd.Series(np.nan, index=frame.columns)
 
 
-def number(value: float, metric: str = "", sign: str = "") -> str:
+def number(value: float, metric: str = "", sign: str = "", marks: Any = LANDMARKS) -> str:
     """As the metric is usually printed. `sign` is "+" for a difference, which has no % sign."""
     if pd.isna(value):
         return "–"
     scale, least = (100, 1) if metric in SHARES else (1, 2 if metric in RATIOS else 3)
-    hidden = [mark * scale for mark in LANDMARKS if abs(value - mark) > 1e-9]
+    hidden = [mark * scale for mark in marks if abs(value - mark) > 1e-9]
     choices = range(least, least + MOST_EXTRA_DIGITS + 1)
     digits = next((n for n in choices if round(value * scale, n) not in hidden), choices[-1])
     return f"{value * scale:{sign}z.{digits}f}" + "%" * (metric in SHARES and not sign)
@@ -37,11 +37,15 @@ def percent(share: float) -> str:
     return number(share, "flagged")
 
 
+def threshold_percent(threshold: float) -> str:
+    return f"{100 * threshold:.3g}%"
+
+
 def interval(row: Any, label: str = "", sign: str = "") -> str:
     """Such as 0.836 (0.820 to 0.852). `label` goes before the limits."""
-    value, low, high = (
-        number(row[key], row["metric"], sign) for key in ("estimate", "low", "high")
-    )
+    outside = [mark for mark in LANDMARKS if not row["low"] < mark < row["high"]]
+    value = number(row["estimate"], row["metric"], sign, outside)
+    low, high = (number(row[key], row["metric"], sign) for key in ("low", "high"))
     return value if "–" in (value, low, high) else f"{value} ({label}{low} to {high})"
 
 

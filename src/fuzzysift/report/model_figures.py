@@ -27,10 +27,12 @@ MISSING = "missing"
 
 @drawing
 def importances(axes: Axes, table: pd.DataFrame) -> None:
+    """`importance` is in proportion to a standard deviation."""
     top = table.nlargest(MOST_FEATURES, "importance")[::-1]
-    axes.barh(range(len(top)), top["importance"], color=BLUE)
+    shares = top["importance"] ** 2 / (table["importance"] ** 2).sum()
+    axes.barh(range(len(top)), shares, color=BLUE)
     axes.set_yticks(range(len(top)), [short(name, 24) for name in top["feature"]])
-    axes.set(xlabel="Share of the model", ylabel="Feature")
+    axes.set(xlabel="Share of the terms' variance", ylabel="Feature")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
 
 
@@ -62,9 +64,7 @@ def term_curve(axes: Axes, points: pd.DataFrame, values: pd.Series, scale: str) 
             axes.plot(place, gap["score"], "o", color=colour, markersize=5)
     axes.axhline(0, color=GREY, linewidth=0.6)
     axes.set(xlabel=short(values.name), ylabel=scale, xlim=(start - step, end + step))
-    inside = values[values.between(start, end)]
-    bins = min(DENSITY_BINS, max(inside.nunique(), 1))
-    density_strip(axes, *np.histogram(inside, bins, (start, end)))
+    density_strip(axes, *_histogram(values[values.between(start, end)].to_numpy()))
     if gaps:
         axes.set_xlim(right=end + 14 * step)
         axes.locator_params(axis="x", nbins=5)
@@ -72,6 +72,14 @@ def term_curve(axes: Axes, points: pd.DataFrame, values: pd.Series, scale: str) 
         axes.set_xticks([*ticks, end + 8 * step], [*(f"{x:.10g}" for x in ticks), MISSING])
     if len(curves) > 1:
         legend(axes, entries)
+
+
+def _histogram(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Bins span whole steps of the values, or whole years would make some look twice as full."""
+    span = np.ptp(values)
+    step = max(np.diff(np.unique(values)).min(), span * 1e-6)
+    width = step * np.ceil(span / DENSITY_BINS / step)
+    return np.histogram(values, np.arange(values.min() - step / 2, values.max() + width, width))
 
 
 @drawing

@@ -43,7 +43,7 @@ def blocks(results: Results) -> list[Block]:
         text += " This model is not clearly better than guessing, so what follows may be noise."
     figures = []
     if results["explanation"]["importance"].any():
-        caption = "Each leading feature's share in the scores. This is no test of relevance."
+        caption = "How much the model uses each leading feature. This is no test of relevance."
         figures.append(
             Figure("model-importance", caption, draw.importances(results["explanation"]))
         )
@@ -86,9 +86,7 @@ def term_figure(results: Results, names: list[str], points: pd.DataFrame) -> tup
         which = "commonest levels" if values.nunique(dropna=False) > draw.MOST_LEVELS else "levels"
         caption = f"{names[0]}: the term of its {which}, with 95% intervals.{some}"
         return caption, draw.term_levels(points, values, scale)
-    caption = (
-        f"{names[0]}: its term, with a 95% band. The grey histogram shows where rows lie.{some}"
-    )
+    caption = f"{names[0]}: its term, with a 95% band. Grey shows where the rows lie.{some}"
     if gaps := values.isna().sum():
         caption += f" It is missing in {wording.count(gaps, 'row')}."
     return caption, draw.term_curve(points, values, scale)
@@ -105,7 +103,7 @@ def _leaning_table(leaning: pd.DataFrame) -> Table:
     }
     caption = (
         "What a blank field does: the mean predicted probability of rows that have a value, before "
-        "and after it is removed. A model that leans on a blank has learned why values were "
+        "and after it is removed. A model that leans on a blank depends on why values were "
         "missing in this table."
     )
     return Table("blanking", caption, pd.DataFrame(table), most_rows=8)

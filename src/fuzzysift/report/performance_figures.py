@@ -21,7 +21,7 @@ from fuzzysift.report.canvas import (
     short,
 )
 
-SQUARE = 4.4, 4.1
+SQUARE, WIDE = (4.4, 4.1), (9.0, 3.2)
 MOST_BANDS = 3
 
 
@@ -71,6 +71,7 @@ def calibration(axes: Axes, curves: dict[str, pd.DataFrame], risks: pd.DataFrame
 
 @drawing
 def decision_curve(axes: Axes, curve: pd.DataFrame, covariates: str) -> None:
+    axes.figure.set_size_inches(WIDE)  # type: ignore[union-attr]
     at, entries = curve["threshold"], {}
     (entries["The model"],) = axes.plot(at, 100 * curve["estimate"], color=BLUE)
     axes.fill_between(at, 100 * curve["low"], 100 * curve["high"], color=BLUE, **BAND)
@@ -83,7 +84,7 @@ def decision_curve(axes: Axes, curve: pd.DataFrame, covariates: str) -> None:
     axes.set(xlabel="Threshold", ylabel="Net benefit per 100 rows")
     axes.set(xlim=(0, at.max()), ylim=(-0.15 * top, 1.05 * top))
     _as_percent(axes.xaxis)
-    legend(axes, entries, columns=2)
+    legend(axes, entries, columns=4)
 
 
 @drawing

@@ -18,16 +18,17 @@ from fuzzysift.report.estimates import (
     number,
     one,
     percent,
+    threshold_percent,
 )
 from fuzzysift.report.results import Results, Section, pick
 
 MEANINGS = {
     "auc": "The chance that a row of a class is given a higher probability of it than a row "
     "outside it. 1 is perfect.",
-    "brier": "The mean squared error of the probabilities. 0 is perfect.",
-    "log_loss": "An error that weighs confident mistakes most. 0 is perfect.",
+    "brier": "The probabilities' squared error. 0 is perfect.",
+    "log_loss": "An error that weighs confident mistakes most.",
     "calibration_slope": "1 is ideal. Below 1, probabilities are too extreme.",
-    "calibration_intercept": "0 is ideal. Above 0, probabilities are too low on average.",
+    "calibration_intercept": "0 is ideal. Above 0, probabilities are too low.",
     "observed_expected": "Events seen over events predicted. 1 is ideal.",
     "accuracy": "The share of rows whose most probable class is right.",
     "balanced_accuracy": "The same, with each class counting equally.",
@@ -141,8 +142,8 @@ def blocks(results: Results) -> list[Block]:
     )
     caption = (
         f"Predicting {results.event}, with 95% intervals. Guessing uses only how common each class "
-        "is. A verdict gives the model less guessing, and claims a difference only where its "
-        "interval excludes zero."
+        "is. A verdict gives the model's score less that of guessing, and claims a "
+        "difference only where its interval excludes zero."
     )
     shown: list[Block] = [Table("performance", caption, table, numbers=own.drop(columns="method"))]
     if not results.external:
@@ -197,7 +198,7 @@ def _figures(results: Results) -> list[Figure]:
         stated = stated[stated["used"].astype(bool) | (stated["rule"] == "prevalence")]
         for threshold, rows in stated.groupby("threshold"):
             rates = dict(zip(rows["metric"], rows["estimate"], strict=True))
-            marks[f"Threshold {percent(threshold)}"] = (
+            marks[f"Threshold {threshold_percent(threshold)}"] = (
                 1 - rates["specificity"],
                 rates["sensitivity"],
             )

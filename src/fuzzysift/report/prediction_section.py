@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from fuzzysift.core.outcome import call
 from fuzzysift.evaluation.names import LEAK_FREE, MODEL
-from fuzzysift.evaluation.predictions import call, probabilities_of
+from fuzzysift.evaluation.predictions import probabilities_of
 from fuzzysift.report.document import Block, Table
 from fuzzysift.report.results import Results, Section, pick
 

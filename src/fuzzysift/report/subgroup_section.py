@@ -38,7 +38,8 @@ def findings(results: Results) -> list[str]:
         span = f"runs from {ends[0]} to {ends[-1]}" if len(ends) > 2 else f"is {' and '.join(ends)}"
         lacking = wording.count(len(levels) - len(known), "level has", "levels have")
         lines.append(
-            f"{words}, the AUC {span}." + f" {lacking} no AUC." * (len(known) < len(levels))
+            f"{words}, the AUC {span}."
+            + f" {lacking} one class only, and so no AUC." * (len(known) < len(levels))
         )
     return lines
 
@@ -48,8 +49,8 @@ def blocks(results: Results) -> list[Block]:
     for number, (column, words, rows) in enumerate(_breakdowns(results), start=1):
         name = "sites" if rows["kind"].iloc[0] == "site" else f"subgroups-{number}"
         caption = (
-            f"{words}, with 95% intervals. Small levels differ by chance alone, and no test "
-            "compares them. A dash marks a score that the level's rows cannot give."
+            f"{words}, with 95% intervals. Small levels can differ widely by chance, and no "
+            "test compares them. A dash marks a score that the level's rows cannot give."
         )
         keys = ["level", "rows"]
         if results.positive is not None:
@@ -71,7 +72,7 @@ def _forests(results: Results, name: str, words: str, rows: pd.DataFrame) -> lis
         if metric == "auc":
             overall = "All rows" if results.external else "All rows, cross-validated"
             lines, span = {overall: score(results, "auc")["estimate"], "Guessing": 0.5}, (0, 1)
-        caption = f"{title} and its 95% interval. {words}; a larger square has more rows."
+        caption = f"{words}: {title} and its 95% interval. A larger square has more rows."
         if len(drawn) < len(levels):
             caption += f" The {len(drawn)} largest levels are drawn."
         svg = draw.forest(drawn, title, lines, span)

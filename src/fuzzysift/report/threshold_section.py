@@ -5,7 +5,7 @@ import pandas as pd
 from fuzzysift.report import performance_figures as draw
 from fuzzysift.report import wording
 from fuzzysift.report.document import Block, Figure, Figures, Table
-from fuzzysift.report.estimates import by_metric, interval, one, percent
+from fuzzysift.report.estimates import by_metric, interval, one, threshold_percent
 from fuzzysift.report.performance_section import confusion
 from fuzzysift.report.results import Results, Section, pick
 
@@ -30,12 +30,13 @@ def findings(results: Results) -> list[str]:
         return []
     given = used["rule"] == "given"
     text = (
-        f"At {'your' if given else 'the default'} threshold of {percent(used['threshold'])} for "
-        f"“{results.positive}”, {_rates(pick(thresholds, used=True))}."
+        f"At {'your' if given else 'the default'} threshold of "
+        f"{threshold_percent(used['threshold'])} for “{results.positive}”, "
+        f"{_rates(pick(thresholds, used=True))}."
     )
     if not given and abs(common["threshold"] - used["threshold"]) > FAR_APART:
         text += (
-            f" At {percent(common['threshold'])}, its share of the training rows, "
+            f" At {threshold_percent(common['threshold'])}, its share of the training rows, "
             f"{_rates(pick(thresholds, rule='prevalence'))}."
         )
     return [text]
@@ -46,7 +47,8 @@ def blocks(results: Results) -> list[Block]:
     if thresholds.empty:
         return []
     named = thresholds.assign(
-        threshold=thresholds["threshold"].map(percent), reason=thresholds["rule"].map(REASONS)
+        threshold=thresholds["threshold"].map(threshold_percent),
+        reason=thresholds["rule"].map(REASONS),
     )
     used = one(named, used=True)["threshold"]
     caption = (
@@ -73,8 +75,8 @@ def methods(results: Results) -> list[str]:
     if results["assessment"].thresholds.empty:
         return []
     return [
-        "Thresholds were fixed in advance or followed from how common the outcome was, and none "
-        "was tuned to the scores. Clinical usefulness was assessed by net benefit."
+        "Thresholds were fixed in advance or followed from how common the outcome was in "
+        "training, with no search for the best. Usefulness was assessed by net benefit."
     ]
 
 
