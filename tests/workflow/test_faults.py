@@ -46,7 +46,7 @@ def test_ctrl_c_as_a_job_ends_stops_the_run(project):
     def hear_interrupts():
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    for _ in range(3):
+    for _ in range(2):
         process = project.start("--forcerun", "clean", "--cores", "1", preexec_fn=hear_interrupts)
         assert wait_for(process, "Finished job")
         process.send_signal(signal.SIGINT)

@@ -181,6 +181,7 @@ def show(ending: Ending, out: Path, log: Path) -> None:
         sys.stdout.flush()
         explained = [line for line in ending.lines if line.startswith(PREFIX)]
         misused = [line.partition("error: ")[2] for line in ending.lines if ": error: " in line]
+        misused += [line for line in ending.lines if line.startswith("No rule to produce")]
         if any(os.strerror(errno.ENOSPC) in line for line in ending.lines):
             explained = [PREFIX + DISK_FULL]  # Snakemake's own bookkeeping may meet it first.
         reason = f"Snakemake says: {misused[-1]}" if misused else f"The run failed. See {log}."
