@@ -41,8 +41,9 @@ def study(built):
 
 @pytest.fixture(scope="session")
 def single(built):
-    """A finished run on one table with groups, whose names and labels look like code."""
+    """A finished run on one table with every role, whose names and labels look like code."""
     table = planted_table(1).rename(columns={"dose": AWKWARD})
     table["state"] = table["state"].replace("ill", "=1+1")
     table["patient"] = [f"P{row // 2}" for row in range(len(table))]
-    return built("single", lambda project: project.add_table("own", table, group="patient"))
+    roles = {"group": "patient", "site": "site", "adjust": ["age"], "subgroup": ["site"]}
+    return built("single", lambda project: project.add_table("own", table, **roles))

@@ -47,11 +47,11 @@ def test_from_the_installed_command(local, tmp_path):
 
 def test_a_jobs_reason_reaches_the_user(local, tmp_path):
     project = local.copy_to(tmp_path / "project")
-    with (project.folder / "data/default/own/splits.parquet").open("r+b") as artifact:
+    with (project.folder / "data/default/own/metrics.parquet").open("r+b") as artifact:
         artifact.seek(30)
         artifact.write(b"x" * 200)
     earlier = len(slurm_jobs())
-    flags = "--workflow-profile", "slurm", *ON_SLURM, "--forcerun", "evaluate"
+    flags = "--workflow-profile", "slurm", *ON_SLURM
     (message,) = messages(project.run(*flags, succeeds=False))
-    assert "splits.parquet was damaged" in message
+    assert "metrics.parquet was damaged" in message
     assert len(slurm_jobs()) > earlier

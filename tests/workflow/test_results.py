@@ -1,10 +1,12 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
 from scenarios import AWKWARD, planted_table
 
 from fuzzysift import FuzzyFeatureSelector, load_model
+from fuzzysift.stages import artifacts
 
 
 def table(project, name):
@@ -45,6 +47,22 @@ def test_reported_accuracy_is_that_of_the_out_of_fold_predictions(single):
     assert np.isclose(reported, (predictions["Actual"] == predictions["Predicted"]).mean())
 
 
+def test_the_model_is_also_scored_on_covariates_by_site_and_without_its_dominant_column(single):
+    folder = single.folder / "data/default/own/predictions"
+    assert artifacts.facts(folder / "f1_boost.parquet")["dominant"] == AWKWARD
+    tested = {
+        method: pd.read_parquet(folder / f"{method}.parquet").query("phase == 'test'")
+        for method in ("f1_boost", "covariates", "without_dominant")
+    }
+    model = dict(iter(tested.pop("f1_boost").groupby("protocol")))
+    for ablation in tested.values():
+        assert np.array_equal(ablation[["row", "split"]], model["leak-free"][["row", "split"]])
+    sites = planted_table(1)["site"].to_numpy()[model["sites"]["row"]]
+    assert (pd.factorize(sites, sort=True)[0] == model["sites"]["split"]).all()
+    auc = table(single, "metrics").set_index(["method", "protocol"])["auc"]
+    assert min(auc["f1_boost"]) > 0.8 and max(auc[list(tested)]) < 0.65
+
+
 def test_the_saved_model_predicts_new_rows(study):
     fresh = planted_table(9)
     predicted = load_model(study.folder / "reports/models/own.fzs").predict(fresh)
@@ -65,3 +83,12 @@ def test_provenance_records_hashes_and_settings(study):
     assert len(recorded["datasets"]["own"]["sha256"]) == 64
     assert recorded["datasets"]["pima"]["study"]["folds"] == 3
     assert "scikit-learn" in recorded["versions"]
+
+
+def test_every_job_that_a_cluster_would_run_asks_for_memory_and_time(study):
+    log = min((study.folder / ".snakemake/log").iterdir()).read_text()
+    asked = dict(re.findall(r"rule (\w+):\n(?: {4}.*\n)*? {4}resources: (.*)", log))
+    lacking = {
+        rule for rule, text in asked.items() if "mem_mb" not in text or "runtime" not in text
+    }
+    assert "sweep_in_folds" in asked and lacking == {"download", "report", "all"}

@@ -1,4 +1,5 @@
 # What all rules on a dataset share. Each takes one of these two, and adds its files and params.
+# A rule that sets `resources` replaces them all.
 rule light:
     log:
         f"{LOGS}/job.log",
@@ -12,6 +13,7 @@ rule light:
 use rule light as heavy with:
     threads: threads_for_table
     resources:
+        mem_mb=memory_for_table,
         runtime=time_for(10),
 
 

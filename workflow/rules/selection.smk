@@ -82,6 +82,7 @@ use rule heavy as sweep_in_folds with:
         f"{LOGS}/folds-{{selector}}.log",
     priority: 10
     resources:
+        mem_mb=memory_for_table,
         runtime=time_for(30),
     params:
         takes(
@@ -104,6 +105,7 @@ use rule heavy as borutapy with:
         f"{LOGS}/borutapy.log",
     priority: 20
     resources:
+        mem_mb=memory_for_table,
         runtime=time_for(30),
     params:
         takes(

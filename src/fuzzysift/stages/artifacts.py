@@ -61,11 +61,13 @@ def failure_in(path: str) -> str:
 
 @contextmanager
 def _opened(path: str) -> Iterator[pq.ParquetFile]:
+    # Another job may have met the damage first, and removed the file.
+    damaged = DamagedArtifact(f"{path} was damaged or deleted. Run the same command again.")
+    if not Path(path).exists():
+        raise damaged
     with Path(path).open("rb") as handle:
         try:
             yield pq.ParquetFile(handle, page_checksum_verification=True)
         except (pa.ArrowInvalid, OSError, KeyError, ValueError) as error:
             Path(path).unlink(missing_ok=True)
-            raise DamagedArtifact(
-                f"{path} was damaged and has been removed. Run the same command again."
-            ) from error
+            raise damaged from error
