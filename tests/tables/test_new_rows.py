@@ -113,3 +113,8 @@ def test_another_unit_is_not_taken_for_thousands(new):
 def test_a_feature_may_not_head_two_different_columns(new):
     with pytest.raises(Refusal, match="duplicate names: 'od'"):
         new("od,od,platelets,flag,ward,ok\n1,2,500,0,01,0\n")
+
+
+@pytest.mark.parametrize("units", ["AU,1/nl,,,", "-,-,-,,"])
+def test_a_row_of_units_gets_no_prediction(new, units):
+    assert new(f"od,platelets,flag,ward,ok\n{units}\n1,500,0,01,0\n").rows.tolist() == [3]

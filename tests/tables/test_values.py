@@ -101,3 +101,13 @@ def test_closing_summaries_are_known_by_their_numbers(read, clinic):
     assert table.labels.tolist() == frame.diagnosis.astype(str).tolist()
     assert "summarise the others are skipped: 62, 63" in table.notes[0]
     assert len(read(frame.rename(index={"S59": "Total"}).to_csv()).labels) == 60
+
+
+@pytest.mark.parametrize(("delimiter", "mark"), [(",", ","), (";", ".")])
+def test_neither_a_gap_nor_a_typo_divides_a_column_by_1000(read, clinic, delimiter, mark):
+    numbers = np.random.default_rng(0).integers(200, 3000, 59)
+    cells = [f"{number:,}".replace(",", mark) for number in numbers]
+    frame = clinic[["diagnosis"]].assign(x=[".", *cells])
+    assert read(frame.to_csv(sep=delimiter)).features["x"][1:].tolist() == numbers.tolist()
+    with pytest.raises(Refusal, match=f"'1{mark}23'"):
+        read(frame.assign(x=[f"1{mark}23", *cells]).to_csv(sep=delimiter))

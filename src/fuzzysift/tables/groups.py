@@ -71,6 +71,7 @@ def _complete(
     if values.isna().any():
         raise Refusal(
             f"The {role} column {name!r} has {values.isna().sum():,} missing entries, the "
-            f"first in {reader.place(values.isna())}. Give every row a {role}."
+            f"first in {reader.place(values.isna())}. Give every row a {role}. If an entry such as "
+            f"NA is one, add {option('not_missing', f'{name}=NA')}."
         )
     return values, notes

@@ -122,10 +122,14 @@ def _with_unique_names(cells: Cells) -> Cells:
 
 
 def _starts_with_units(cells: Cells, gaps: Gaps) -> bool:
-    """Whether the first row has words above numbers, and resembles no column that it heads."""
-    words_above_numbers = False
+    """Whether the first row has words above numbers, and resembles no column that it heads.
+
+    Nothing but dashes is a row of units too, for quantities that have none.
+    """
+    words_above_numbers, firsts = False, set()
     for name, column in zip(cells.names, cells.columns, strict=True):
         first, *below = as_text(column[:30]).to_pylist()
+        firsts.add(first)
         if gaps.among_numbers(name, first):
             continue
         below = [cell for cell in below if not gaps.among_numbers(name, cell)]
@@ -135,7 +139,7 @@ def _starts_with_units(cells: Cells, gaps: Gaps) -> bool:
             words_above_numbers = True
         elif pc.equal(as_text(column), first).true_count > 1:
             return False
-    return words_above_numbers
+    return words_above_numbers or (firsts <= {"", "-"} and len(cells.rows) > 1)
 
 
 def _shape(cell: str) -> str:

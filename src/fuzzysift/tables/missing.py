@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fuzzysift.tables.names import as_number, key, match
-from fuzzysift.tables.numerals import USUAL_GAPS
+from fuzzysift.tables.names import key, level_key, match
+from fuzzysift.tables.numerals import USUAL_GAPS, read_both_ways
 from fuzzysift.tables.options import FileOptions, option
 
 _WORDS = {
@@ -42,6 +42,7 @@ class Gaps:
     def __init__(self, options: FileOptions, names: Sequence[str]) -> None:
         self._added = _by_column(options.missing, names)
         self._kept = _by_column(options.not_missing, names)
+        self._codes, self._real = _numbers(self._added), _numbers(self._kept)
         self.usual = pa.array(USUAL_GAPS[:1] if options.not_missing else USUAL_GAPS)
 
     def among_numbers(self, name: str, entry: str) -> bool:
@@ -60,17 +61,16 @@ class Gaps:
 
     def codes(self, name: str, kept: bool = False) -> list[float]:
         """The numbers that were declared missing, or else declared to be real."""
-        given = self._of(self._kept if kept else self._added, name)
-        numbers = [float(number) for entry in given if (number := as_number(entry)) is not None]
-        numbers += [float(entry) for entry in given if re.fullmatch(r"[+-]?inf(inity)?", entry)]
-        return numbers if kept else [n for n in numbers if n not in self.codes(name, kept=True)]
+        real = [number for where in (None, name) for number in self._real.get(where, [])]
+        codes = [number for where in (None, name) for number in self._codes.get(where, [])]
+        return real if kept else [number for number in codes if number not in real]
 
     def _decide(self, name: str, entry: str, usual: bool) -> bool:
         if not entry or not (self._added or self._kept):
             return usual
-        if key(entry) in self._of(self._kept, name):
+        if level_key(entry) in self._of(self._kept, name):
             return False
-        return usual or key(entry) in self._of(self._added, name)
+        return usual or level_key(entry) in self._of(self._added, name)
 
     @staticmethod
     def _of(given: dict[str | None, set[str]], name: str) -> set[str]:
@@ -83,8 +83,18 @@ def _by_column(entries: Collection[str], names: Sequence[str]) -> dict[str | Non
     for entry in entries:
         column, text = scope(entry) or ("", entry)
         [at] = match([column], names) if column else [None]
-        found[None if at is None else names[at]].add(key(entry if at is None else text))
+        found[None if at is None else names[at]].add(level_key(entry if at is None else text))
     return dict(found)
+
+
+def _numbers(given: dict[str | None, set[str]]) -> dict[str | None, list[float]]:
+    """The entries that are numbers, with either decimal mark."""
+    numbers = {}
+    for where, entries in given.items():
+        point, comma, units = read_both_ways(pa.array(sorted(entries), pa.string()))
+        both = np.concatenate([point[units == ""], comma[units == ""]])
+        numbers[where] = both[~np.isnan(both)].tolist()
+    return numbers
 
 
 def find_codes(values: np.ndarray, real: Collection[float] = ()) -> list[float]:

@@ -183,15 +183,7 @@ def _read_numbers(
     """The column's numbers. A cell that is none becomes a gap, and its row gets a problem."""
     column, plain = reader.columns[name], reader.plain(name)
     faults: dict[int, str] = {}
-    # A mark that is usual here is a decimal mark, unless the model knows thousands.
-    if plain and (
-        not plain.mark
-        or (
-            (plain.mark == reader.usual_mark and not (np.abs(seen) * _SLACK >= 1000).any())
-            and reader.told_mark(plain.mark) in (None, plain.mark)
-        )
-        or not pc.match_substring_regex(column, DOUBTFUL).true_count
-    ):
+    if plain and _leaves_no_doubt(reader, name, plain.mark, seen):
         values = reader.without_codes(name, plain.values)
     else:
         spelt = reader.spelt(name)
@@ -214,6 +206,16 @@ def _read_numbers(
     for at, fault in faults.items():
         values[at], problems[at] = np.nan, problems[at] or fault
     return values
+
+
+def _leaves_no_doubt(reader: ValueReader, name: str, mark: str, seen: np.ndarray) -> bool:
+    """Whether a plain column's `mark` is surely a decimal mark, which spares the slow way."""
+    if not mark or reader.told_mark(mark) == mark:
+        return True
+    thousands = (np.abs(seen) * _SLACK >= 1000).any()
+    if mark == reader.usual_mark and not thousands and not reader.told_mark(mark):
+        return True
+    return not pc.match_substring_regex(reader.columns[name], DOUBTFUL).true_count
 
 
 def _read_entries(

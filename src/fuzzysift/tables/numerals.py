@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 USUAL_GAPS = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "?", ".", "-", "#N/A")
 OTHER = {".": ",", ",": "."}
+ENOUGH = 3  # Entries that it takes to show how numbers are written.
 LIMIT = r"^(<=?|>=?|≤|≥) *"
 # With one mark before three digits, such as 1.234, a number has two readings.
 DOUBTFUL = r"^[+-]?[1-9]\d?\d?[.,]\d\d\d$"
@@ -110,7 +111,7 @@ class Plain(NamedTuple):
 
     values: np.ndarray
     mark: str  # Empty if no cell has one.
-    proven: bool  # One of the first cells shows that the mark is a decimal mark.
+    proven: bool  # The first cells show that the mark is a decimal mark.
 
 
 def read_plain(column: pa.Array, gaps: pa.Array) -> Plain | None:
@@ -122,7 +123,8 @@ def read_plain(column: pa.Array, gaps: pa.Array) -> Plain | None:
         return None
     first = column[:8].to_pylist()
     mark = "," if any("," in cell for cell in first) else "."
-    proven = any(mark in cell and not re.match(DOUBTFUL, cell) for cell in first)
+    decimals = [cell for cell in first if mark in cell and cell[-1:].isdigit()]
+    proven = sum(not re.match(DOUBTFUL, cell) for cell in decimals) >= ENOUGH
     if any(cell[:1].isalpha() and cell not in USUAL_GAPS for cell in first):
         return None
     text = column
@@ -136,7 +138,7 @@ def read_plain(column: pa.Array, gaps: pa.Array) -> Plain | None:
         values = _cast(pc.if_else(pc.is_in(column, gaps), None, text))
     if values is None:
         return None
-    marked = proven or mark == "," or pc.match_substring(column, ".").true_count
+    marked = decimals or mark == "," or pc.match_substring(column, ".").true_count
     return Plain(values, mark if marked else "", proven)
 
 

@@ -12,8 +12,9 @@ import pyarrow as pa
 from fuzzysift.core.errors import Refusal
 from fuzzysift.tables.cells import Cells, as_text
 from fuzzysift.tables.missing import Gaps
-from fuzzysift.tables.names import as_number, key, level_key, listing, tidy
+from fuzzysift.tables.names import key, level_key, listing, tidy
 from fuzzysift.tables.numerals import (
+    ENOUGH,
     LIMIT,
     OTHER,
     Plain,
@@ -27,7 +28,6 @@ from fuzzysift.tables.options import FileOptions, option
 
 Values: TypeAlias = np.ndarray | pd.Categorical
 LARGEST = 1e38  # Single precision, which the baselines use, ends just above this.
-_ENOUGH = 3  # Distinct entries that it takes to show how numbers are written.
 
 
 class Numbers(NamedTuple):
@@ -133,7 +133,7 @@ class ValueReader:
         codes, entries = coded.indices.to_numpy(), list(map(tidy, coded.dictionary.to_pylist()))
         gaps = self.gaps.among_categories(name, entries)
         if declared := self.gaps.codes(name):
-            gaps |= [(n := as_number(e)) is not None and float(n) in declared for e in entries]
+            gaps |= np.isin(read_both_ways(coded.dictionary).either, declared)
         real = {key(str(level)) for level in known}
         kept = [at for at, gap in enumerate(gaps) if not gap or key(entries[at]) in real]
         # A program that holds whole numbers as decimals gives every one of them a ".0".
@@ -164,7 +164,7 @@ class ValueReader:
                 if np.isnan(readings.either).mean() < 0.5:
                     proofs = {mark: proofs[mark] + readings.proves(mark).sum() for mark in OTHER}
         # A few cells with the other mark are slips of the hand.
-        enough = max(_ENOUGH, max(proofs.values()) / 20)
+        enough = max(ENOUGH, max(proofs.values()) / 20)
         return {mark for mark in OTHER if proofs[mark] >= enough}
 
     def _is_decimal(self, plain: Plain) -> bool:
@@ -180,8 +180,9 @@ class ValueReader:
             return readings.either, "", ""
         proofs, proven = max((readings.proves(mark).sum(), mark) for mark in OTHER)
         chosen: str | None = self.options.decimal
-        # One mistyped cell must not turn every other decimal mark into a thousands separator.
-        if 4 * proofs > doubtful[OTHER[proven]].sum():
+        # One mistyped cell must not change all the others a thousandfold, up or down.
+        slip = proofs < ENOUGH and _among_thousands(readings.under(proven), doubtful[proven])
+        if 4 * proofs > doubtful[OTHER[proven]].sum() and not slip:
             chosen = proven
         elif len(marks) == 1:
             chosen = self._by_dialect(marks[0], readings.under(marks[0]), doubtful[marks[0]])
@@ -198,17 +199,22 @@ class ValueReader:
         """
         if told := self.told_mark(mark):
             return told
-        other, sizes = OTHER[mark], np.abs(as_decimals)
-        marked = marked & ~np.isnan(sizes)
-        # Beside 1.204 and 2.311, the entries 778, 931 and 617 only make sense among thousands.
-        if marked.any() and len(np.unique(sizes[sizes > sizes[marked].max()])) >= _ENOUGH:
-            unusual = mark != self.usual_mark and marked.sum() >= _ENOUGH
+        other = OTHER[mark]
+        if _among_thousands(as_decimals, marked):
+            unusual = mark != self.usual_mark and marked.sum() >= ENOUGH
             return other if unusual or self.shown_marks == {other} else None
         if self.commas_delimit:
             return None if mark == "," and mark in self.shown_marks else "."
         if mark == self.usual_mark:
             return None if other in self.shown_marks else mark
         return next(iter(self.shown_marks)) if len(self.shown_marks) == 1 else None
+
+
+def _among_thousands(as_decimals: np.ndarray, marked: np.ndarray) -> bool:
+    """Beside 1.204 and 2.311, the entries 778, 931 and 617 only make sense among thousands."""
+    sizes = np.abs(as_decimals)
+    largest = np.fmax.reduce(sizes[marked], initial=-1)
+    return largest > 0 and len(np.unique(sizes[(sizes > largest) & (sizes < 1000)])) >= ENOUGH
 
 
 def _one_unit(units: np.ndarray, values: np.ndarray) -> tuple[str, np.ndarray]:

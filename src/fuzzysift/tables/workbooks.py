@@ -58,7 +58,11 @@ def read_workbook(content: bytes, suffix: str, options: FileOptions, wanted: set
     name = _choose_sheet(heads, wanted, visible)
     header, names, notes = find_header(heads[name], options, wanted)
     sheet = sheets[name]
-    check_grid((sheet.end or (0, 0))[0] - header, sheet.width, options)
+    height, width = (last + 1 for last in sheet.end or (0, 0))
+    check_grid(height - header - 1, sheet.width, options)
+    if height * width > _SMALL_BLOCK and suffix not in (".xlsx", ".xlsm"):
+        filled = sum(len(row) - row.count("") for row in sheet.iter_rows())
+        _check_block(name, height, width, filled)
     grid = sheet.to_python(skip_empty_area=False)
     # A cell merged downwards, such as a patient's, belongs to each of its rows.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
@@ -129,12 +133,20 @@ def _check_sheets(archive: zipfile.ZipFile, names: list[str]) -> None:
             check_bytes(text_bytes := text_bytes + int(lengths.take(shared, mode="clip").sum()))
         last = max(letters, key=lambda column: (len(column), column))
         width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last)))
-        if height * width > max(_SMALL_BLOCK, filled / _LEAST_FILLED):
-            raise Refusal(
-                f"Sheet {sheet.get('name')!r} reaches row {height:,} and column {last.decode()}, "
-                f"but has only {filled:,} filled cells. Delete the stray cells far from the table, "
-                f"or choose another sheet with {option('sheet')}."
-            )
+        _check_block(sheet.get("name", ""), height, width, filled)
+
+
+def _check_block(sheet: str, height: int, width: int, filled: int) -> None:
+    if height * width > max(_SMALL_BLOCK, filled / _LEAST_FILLED):
+        letters = ""
+        while width:
+            width, letter = divmod(width - 1, 26)
+            letters = chr(ord("A") + letter) + letters
+        raise Refusal(
+            f"Sheet {sheet!r} reaches row {height:,} and column {letters}, but has only {filled:,} "
+            "filled cells. Delete the stray cells far from the table, or choose another sheet with "
+            f"{option('sheet')}."
+        )
 
 
 def _blocks(archive: zipfile.ZipFile, part: str) -> Iterator[bytes]:
