@@ -163,9 +163,7 @@ class ValueReader:
                 readings = read_both_ways(entries)
                 if np.isnan(readings.either).mean() < 0.5:
                     proofs = {mark: proofs[mark] + readings.proves(mark).sum() for mark in OTHER}
-        # A few cells with the other mark are slips of the hand.
-        enough = max(ENOUGH, max(proofs.values()) / 20)
-        return {mark for mark in OTHER if proofs[mark] >= enough}
+        return {mark for mark in OTHER if proofs[mark] >= ENOUGH}
 
     def _is_decimal(self, plain: Plain) -> bool:
         fractions = plain.values != np.rint(plain.values)
