@@ -9,6 +9,7 @@ from typing import Any, Concatenate, ParamSpec
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 from matplotlib.patches import StepPatch
@@ -86,6 +87,11 @@ def short(text: object, most: int = 40) -> str:
     """A label on one line that leaves room for the plot."""
     line = one_line(text)
     return line if len(line) <= most else f"{line[: most // 2]}…{line[1 - most // 2 :]}"
+
+
+def as_percent(*axis: Axis) -> None:
+    for each in axis:
+        each.set_major_formatter(lambda share, _: f"{100 * share:zg}%")
 
 
 def density_strip(axes: Axes, counts: np.ndarray, edges: np.ndarray) -> Any:

@@ -19,7 +19,7 @@ MOST_ROWS_IN_PAGE = 1000  # Of a longer table, the page holds only the rows that
 FEWEST_ROWS_SORTED = 9
 WIDE_POINTS = 6 * 72
 CHARACTERS_ON_A_LINE = 120  # In a wider table, intervals go under their estimates.
-ESTIMATE = re.compile(r"([-+\d.%]+) (\(\S+ to \S+\)(?: points)?(?:: [a-z ]+)?)")
+ESTIMATE = re.compile(r"([-+\d.%]+(?: points)?) (\(\S+ to \S+\)(?:: [a-z ]+)?)")
 
 
 class Heading(NamedTuple):

@@ -45,8 +45,9 @@ def interval(row: Any, label: str = "", sign: str = "") -> str:
     """Such as 0.836 (0.820 to 0.852). `label` goes before the limits."""
     outside = [mark for mark in LANDMARKS if not row["low"] < mark < row["high"]]
     value = number(row["estimate"], row["metric"], sign, outside)
+    unit = " points" * bool(sign and row["metric"] in SHARES)
     low, high = (number(row[key], row["metric"], sign) for key in ("low", "high"))
-    return value if "–" in (value, low, high) else f"{value} ({label}{low} to {high})"
+    return value if "–" in (value, low, high) else f"{value}{unit} ({label}{low} to {high})"
 
 
 def difference(row: pd.Series) -> str:
@@ -54,7 +55,7 @@ def difference(row: pd.Series) -> str:
     if pd.isna(row["estimate"]):
         return "–"
     verdict = VERDICTS[row["verdict"]] if pd.notna(row["low"]) else "no interval"
-    return f"{interval(row, sign='+')}{' points' * (row['metric'] in SHARES)}: {verdict}"
+    return f"{interval(row, sign='+')}: {verdict}"
 
 
 def compared(row: pd.Series) -> str:

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from fuzzysift.report.canvas import (
     BAND,
     BLUE,
     COLOURS,
     GREY,
+    as_percent,
     density_strip,
     drawing,
     heat_map,
@@ -20,7 +20,7 @@ from fuzzysift.report.canvas import (
     short,
 )
 
-MOST_FEATURES, MOST_LEVELS, MOST_CURVES = 12, 12, 4
+MOST_FEATURES, MOST_LEVELS, MOST_CURVES = 12, 12, 3
 DENSITY_BINS = 40
 MISSING = "missing"
 
@@ -33,7 +33,7 @@ def importances(axes: Axes, table: pd.DataFrame) -> None:
     axes.barh(range(len(top)), shares, color=BLUE)
     axes.set_yticks(range(len(top)), [short(name, 24) for name in top["feature"]])
     axes.set(xlabel="Share of the terms' variance", ylabel="Feature")
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    as_percent(axes.xaxis)
 
 
 def _leading_curves(points: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -53,16 +53,21 @@ def term_curve(axes: Axes, points: pd.DataFrame, values: pd.Series, scale: str) 
     """A number's term with its band, over the `values`. A missing value stands to the right."""
     curves, entries = _leading_curves(points), {}
     styles, start, end = _colours(points, curves), points["x"].min(), points["x"].max()
+    band = BAND | {"alpha": BAND["alpha"] / len(curves) ** 0.7}  # Bands overlap.
     gaps, step = points["missing"].any(), (end - start) / 50
     for number, (name, rows) in enumerate(curves.items()):
         curve, gap, colour = rows[~rows["missing"]], rows[rows["missing"]], styles[name]["color"]
         (entries[name],) = axes.plot(curve["x"], curve["score"], **styles[name])
-        axes.fill_between(curve["x"], curve["low"], curve["high"], color=colour, **BAND)
+        axes.fill_between(curve["x"], curve["low"], curve["high"], color=colour, **band)
         if gaps:
             place = end + step * (8 + number - (len(curves) - 1) / 2)
             axes.vlines(place, gap["low"], gap["high"], color=colour)
             axes.plot(place, gap["score"], "o", color=colour, markersize=5)
     axes.axhline(0, color=GREY, linewidth=0.6)
+    # Where rows are few, a band may run off the plot, so that the curve is not pressed flat.
+    scores, (bottom, top) = pd.concat(curves.values())["score"], axes.get_ylim()
+    room = max(np.ptp(scores), 0.5)
+    axes.set_ylim(max(bottom, scores.min() - room), min(top, scores.max() + room))
     axes.set(xlabel=short(values.name), ylabel=scale, xlim=(start - step, end + step))
     density_strip(axes, *_histogram(values[values.between(start, end)].to_numpy()))
     if gaps:

@@ -36,8 +36,10 @@ def blocks(results: Results) -> list[Block]:
     text = (
         "The saved model was refitted on all rows. It adds up terms, each in one feature or a few, "
         + (f"to the log odds of {results.event}. " if two else "to a score for each class. ")
-        + "A term is drawn about its mean: 0.7 higher doubles the odds, all else being equal. "
-        "Terms describe the model, not causes, and features that move together share their effect."
+        + "A term is drawn about its mean"
+        + ", and a rise of 0.7 doubles the odds" * two
+        + ". Terms describe the model, not causes, and features that move together share their "
+        "effect."
     )
     if lead(results, "auc", GUESSING)["verdict"] != "better":
         text += " This model is not clearly better than guessing, so what follows may be noise."
@@ -67,7 +69,7 @@ def term_figure(results: Results, names: list[str], points: pd.DataFrame) -> tup
     """A caption and a figure."""
     scale = "Added to the class's score"
     if (positive := results.positive) is not None:
-        scale = f"Added to the log odds of “{short(positive, 10)}”"
+        scale = f"Added log odds of “{short(positive, 12)}”"
         if points["class"].iloc[0] != positive:  # The model scores the second class.
             points = points.rename(columns={"low": "high", "high": "low"}).assign(
                 **{"class": positive}

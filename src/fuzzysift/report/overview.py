@@ -56,7 +56,7 @@ def ranking_finding(run: Run) -> str:
             lead = _lead(scores[metric], metric, best)
             text += (
                 f" Its {words} is {compared(lead)} that of the best baseline, {TITLES[best]}: "
-                f"{interval(lead, sign='+')}{' points' * (metric == 'accuracy')}."
+                f"{interval(lead, sign='+')}."
             )
     return text
 

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from fuzzysift.report.canvas import (
     BAND,
@@ -14,6 +13,7 @@ from fuzzysift.report.canvas import (
     GREEN,
     GREY,
     VERMILION,
+    as_percent,
     density_strip,
     drawing,
     legend,
@@ -23,11 +23,6 @@ from fuzzysift.report.canvas import (
 
 SQUARE, WIDE = (4.4, 4.1), (9.0, 3.2)
 MOST_BANDS = 3
-
-
-def _as_percent(*axis: Any) -> None:
-    for each in axis:
-        each.set_major_formatter(PercentFormatter(1))
 
 
 @drawing
@@ -42,7 +37,7 @@ def roc(axes: Axes, curves: dict[str, pd.DataFrame], marks: dict[str, tuple[floa
         (entries[label],) = axes.plot(*point, marker, color=VERMILION, markersize=6)
     axes.set(xlabel="False positive rate (100% − specificity)", ylabel="Sensitivity")
     axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-    _as_percent(axes.xaxis, axes.yaxis)
+    as_percent(axes.xaxis, axes.yaxis)
     legend(axes, entries, columns=2)
 
 
@@ -65,7 +60,7 @@ def calibration(axes: Axes, curves: dict[str, pd.DataFrame], risks: pd.DataFrame
         counts, edges = risks["events"] + risks["others"], np.append(risks["low"], 1)
         entries["Where the rows lie"] = density_strip(axes, counts.to_numpy(), edges)
         axes.set_yticks([y for y in axes.get_xticks() if 0 <= y <= top + 1e-9])
-    _as_percent(axes.xaxis, axes.yaxis)
+    as_percent(axes.xaxis, axes.yaxis)
     legend(axes, entries, columns=2)
 
 
@@ -83,7 +78,7 @@ def decision_curve(axes: Axes, curve: pd.DataFrame, covariates: str) -> None:
     top = max(100 * curve[["estimate", "high", "treat_all"]].max().max(), 0.1)
     axes.set(xlabel="Threshold", ylabel="Net benefit per 100 rows")
     axes.set(xlim=(0, at.max()), ylim=(-0.15 * top, 1.05 * top))
-    _as_percent(axes.xaxis)
+    as_percent(axes.xaxis)
     legend(axes, entries, columns=4)
 
 

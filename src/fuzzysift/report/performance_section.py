@@ -173,7 +173,7 @@ def _caveat(results: Results) -> str:
 def confusion(results: Results, rule: str = "the most probable class") -> Table:
     counts = results["assessment"].confusion
     table = counts.add_prefix("Called ").rename_axis("Actual").reset_index()
-    repeat = "" if results.external else ", in the first repeat of the folds"
+    repeat = "" if results.external else ", in the first repeat of the folds alone"
     caption = f"Rows by their actual class and their call ({rule}){repeat}."
     return Table("confusion", caption, table, MOST_ROWS_SHOWN * (len(table) <= MOST_ROWS_SHOWN))
 

@@ -32,11 +32,11 @@ def final_model(job: Job) -> None:
             files[f"models/{job.params['folder']}.fzs"] = path.read_bytes()
     artifacts.write_files(files, job.output["model"])
     importances = {"feature": data.features.columns, "importance": model.feature_importances_}
-    facts = _describe(model, data, CURVES if options else CATALOGUE_CURVES)
+    facts = describe(model, data, CURVES if options else CATALOGUE_CURVES)
     artifacts.write(pd.DataFrame(importances), job.output["explanation"], **facts)
 
 
-def _describe(model: Any, data: Dataset, curves: int) -> dict[str, Any]:
+def describe(model: Any, data: Dataset, curves: int) -> dict[str, Any]:
     terms = model.term_importances()
     terms = terms[terms["importance"] > LEAST_SHARE_DRAWN * terms["importance"].max()]
     inputs = terms["features"].map(len)
