@@ -1,11 +1,13 @@
 """Each kernel of the boosted model against a plain NumPy version of its equation."""
 
+import numba
 import numpy as np
 import pytest
 from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression
 
-from fuzzysift.boost import descent, rounds, search
+from fuzzysift.boost import histograms, rounds, search
+from fuzzysift.boost import loss as losses
 from fuzzysift.boost.bins import BinnedInputs
 from fuzzysift.boost.inputs import Encoding, encode
 from fuzzysift.boost.layouts import Layout
@@ -14,11 +16,9 @@ from fuzzysift.boost.loss import (
     CoxLoss,
     Loss,
     SquaredLoss,
-    curvature_along,
-    derivatives,
 )
 from fuzzysift.boost.problem import Problem
-from fuzzysift.boost.ridge import fit_ridge
+from fuzzysift.boost.ridge import CellMatrix, fit_ridge
 from fuzzysift.boost.terms import (
     BLOCK,
     Sets,
@@ -32,6 +32,14 @@ from fuzzysift.boost.training import blend
 from fuzzysift.core.outcome import Number, Survival, read_outcome
 from fuzzysift.core.partition import memberships
 from fuzzysift.transform.grid import FuzzyTransform
+
+
+def callable_(inner):
+    """An entry point from Python to a kernel that only kernels may call."""
+    return numba.njit(lambda *arguments: inner(*arguments))
+
+
+derivatives = callable_(losses.derivatives)
 
 
 def normal(rng, *shape):
@@ -55,7 +63,7 @@ def test_a_term_is_the_inverse_transform_over_the_shared_partition(depth):
     term = Terms(np.array([depth], np.int32), sets, normal(rng, 2**depth, 3))
     scores = from_blocks(sum_terms(to_blocks(columns), Terms.join([term, term])), 300)
     np.testing.assert_allclose(scores, 2 * term.components.T @ cells, atol=1e-4)
-    table = cell_table(to_blocks(columns), term.depths, sets, 0)
+    table = cell_table(to_blocks(columns), term.depths, sets)
     np.testing.assert_allclose(table[:, :300], cells[depth == 1 :], atol=1e-5)
 
 
@@ -85,52 +93,64 @@ def test_derivatives_of_a_number_and_a_time_are_the_outcomes_own(loss):
     derivatives(loss.family, scores, targets, aimed[None], *found)
     np.testing.assert_allclose(found, outcome.derivatives(scores, weights), rtol=1e-3, atol=1e-3)
     change = normal(rng, 1, BLOCK)
-    along = curvature_along(loss.family, change, found[0], targets, aimed)
+    along = callable_(losses.curvature_along)(
+        loss.family, change, found[0], targets, aimed, 0 * aimed
+    )
     assert along == pytest.approx((found[1] * change**2).sum(), rel=1e-3)
 
 
 def test_a_round_without_ridge_is_the_exact_f1_transform_of_the_residuals():
     rng = np.random.default_rng(0)
+    add_direct, solve_components = map(callable_, (rounds.add_direct, rounds.solve_components))
     x, u = rng.random((2, BLOCK), np.float32)
     residuals = 0.3 * normal(rng, 1, BLOCK)
     sums, components = np.zeros((2, 1, 5)), np.zeros((4, 1), np.float32)
-    rounds.add_direct(np.array([1 - x, x]), u, residuals, np.ones_like(residuals), sums)
-    rounds.solve_components(sums, 1.0, 0.0, components, 0)
+    add_direct(np.array([1 - x, x]), u, residuals, np.ones_like(residuals), sums)
+    solve_components(sums, 1.0, 0.0, components, 0)
     for cell, member in enumerate([1 - x, x]):
         slope, level = np.polyfit(u, residuals[0], 1, w=np.sqrt(member))
         np.testing.assert_allclose(components[cell::2, 0], [level, level + slope], atol=1e-4)
     # With u the same in every row, only the constants are left: the shared F⁰-transform.
-    sums[:] = 0
-    rounds.add_direct(np.array([1 - x, x]), 0 * u, residuals, np.ones_like(residuals), sums)
-    rounds.solve_components(sums, 1.0, 1e-9, components, 0)
+    add_direct(np.array([1 - x, x]), 0 * u, residuals, np.ones_like(residuals), sums)
+    solve_components(sums, 1.0, 1e-9, components, 0)
     shared = FuzzyTransform([0], [1], 2, None).partial_fit(x[:, None], residuals.T)
     np.testing.assert_allclose(components[:2], shared.inverse([[0], [1]]), atol=1e-5)
+
+
+@numba.njit
+def searched_by_histogram(g, h, cells, codes, categorical, shape, sums, order):
+    packed = np.array([histograms.pack(g[row] * 2**20, h[row] * 2**20) for row in range(len(g))])
+    below, work = np.zeros_like(sums[0]), np.zeros(256, np.float32)
+    histograms.add_rows(packed, cells * np.uint32(shape.stride), codes, codes, sums)
+    histograms.order_bins(sums[0], categorical, shape, order, work)
+    cut = histograms.best_cut(sums[0], order, shape, below, work)
+    return cut, histograms.ramp_gain(below, 2, 6, shape)
 
 
 @pytest.mark.parametrize("categorical", [False, True])
 @pytest.mark.parametrize("seed", range(3))
 def test_histogram_and_gains(seed, categorical):
-    rng, ridge = np.random.default_rng(seed), np.float32(2)
+    rng, ridge, unit = np.random.default_rng(seed), np.float32(2), np.float32(2**-20)
     codes, cells = rng.integers(9, size=200, dtype=np.uint8), rng.integers(4, size=200)
     g, h = normal(rng, 200), rng.random(200, np.float32)
-    sample = search.SearchRows(np.arange(200, dtype=np.uint32), cells.astype(np.uint32), g, h)
-    sums = search.histogram(sample, codes, 4, 9)
-    order = search.order_bins(sums, categorical, ridge)
+    shape = histograms.HistogramShape(4, 9, 11, unit, unit, ridge)
+    sums, order = np.zeros((2, 44), np.int64), np.zeros(9, np.uint8)
+    cut, ramp = searched_by_histogram(
+        g, h, np.uint32(cells), codes, categorical, shape, sums, order
+    )
     steps = np.bincount(codes, g) / (np.bincount(codes, h) + ridge)
     assert order.tolist() == (np.argsort(steps) if categorical else np.arange(9)).tolist()
+    assert not sums[0].any()
 
     def fit(leaves):
         return np.sum(np.bincount(leaves, g) ** 2 / (np.bincount(leaves, h) + ridge))
 
     gains = [fit(2 * cells + np.isin(codes, order[:cut])) - fit(cells) for cut in range(1, 9)]
-    assert search.best_cut(sums, order, ridge) == (
-        np.argmax(gains),
-        pytest.approx(max(gains), 1e-4),
-    )
-    u = np.clip((codes - 2.0) / 4, 0, 1)
+    assert cut == (np.argmax(gains), pytest.approx(max(gains), 1e-3))
+    u = np.clip((np.argsort(order)[codes] - 2.0) / 4, 0, 1)
     u -= (np.bincount(cells, h * u) / np.bincount(cells, h))[cells]
     expected = np.sum(np.bincount(cells, g * u) ** 2 / (np.bincount(cells, h * u * u) + ridge / 4))
-    assert search.ramp_gain(sums, 2, 6, ridge) == pytest.approx(expected, 1e-4)
+    assert ramp == pytest.approx(expected, 1e-3)
 
 
 def test_encoding_and_bins():
@@ -153,12 +173,22 @@ def test_encoding_and_bins():
         assert np.all(inputs[index] <= bins.most[index, codes])
 
 
-@pytest.mark.parametrize("lines", [1, 6, 7])
-def test_correlate(lines):
-    rng = np.random.default_rng(0)
-    residuals, design = normal(rng, 7, 9 * BLOCK), normal(rng, lines, 9 * BLOCK)
+@pytest.mark.parametrize("depth", [1, 4])
+def test_the_cell_matrix_multiplies_as_its_table_of_cells_would(depth):
+    rng, rows = np.random.default_rng(0), 1100
+    blocks, low = to_blocks(normal(rng, 8, rows)), normal(rng, 8)
+    sets, depths = Sets.ramps(np.arange(8), low - 1, low + 1), np.full(8 // depth, depth, np.int32)
+    table = cell_table(blocks, depths, sets)[:, :rows]
+    problem = Problem(blocks, None, np.ones(rows), None, None, 5, None)
+    cells = CellMatrix(problem, Layout(depth, sets, np.ones(len(table))))
+    table = (table - table.mean(axis=1, keepdims=True)) * cells.scales[:, None]
+    assert table.var(axis=1).sum() == pytest.approx(1, abs=0.15)
+    table = np.vstack([table, np.full(rows, 0.3)])
+    vectors, coefficients = normal(rng, 3, rows), normal(rng, 3, len(table))
+    padded = np.pad(vectors, [(0, 0), (0, -rows % BLOCK)])
+    np.testing.assert_allclose(cells.sums(padded), vectors @ table.T, atol=1e-3)
     np.testing.assert_allclose(
-        descent.correlate(residuals, design)[:, :lines], residuals @ design.T, atol=1e-3
+        cells.scores(coefficients)[:, :rows], coefficients @ table, atol=1e-4
     )
 
 
@@ -190,11 +220,11 @@ def test_choose_axes_finds_a_threshold_and_then_a_level_that_matters_above_it():
     blocks = encode(matrix, encoding)
     bins = BinnedInputs.learn(blocks, np.sort(from_blocks(blocks, 2000)).copy(), encoding, 50)
     residuals = (matrix[:, 2] > 0.7) * (3 + 2.0 * (matrix[:, 4] == 1)) + rng.normal(size=2000) / 2
-    numbers, ones = np.arange(2000, dtype=np.uint32), np.ones(2000, np.float32)
-    rows = search.SearchRows(numbers, 0 * numbers, np.float32(residuals - residuals.mean()), ones)
-    guide = search.SearchGuide(np.zeros(5), np.zeros((0, 3), np.int64), np.ones(1, np.uint64))
-    sets = Sets.blank(2)
-    search.choose_axes(rows, bins, guide, sets, 0, 2, np.float32(1))
+    rows = to_blocks(np.array([residuals - residuals.mean(), np.ones(2000)]))
+    searched, sets = np.ascontiguousarray(from_blocks(rows, 2048)), Sets.blank(2)
+    state = search.Search.of(bins, np.zeros((0, 3), np.int64), 2048, rng)
+    shape, noise = callable_(rounds.pack_rows)(searched, state, 1.0)
+    callable_(search.choose_axes)(state, bins, 0, shape, noise, sets, 0, 2)
     assert sets.inputs.tolist() == [2, 4]
     np.testing.assert_allclose(
         np.array([sets.low[0], sets.high[0]]) * encoding.unit[2], 0.7, atol=0.05

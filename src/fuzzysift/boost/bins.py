@@ -5,9 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fuzzysift.boost.inputs import LEVEL, Encoding
-from fuzzysift.boost.terms import BLOCK
-from fuzzysift.core.compiled import kernel
-from fuzzysift.core.partition import locate
+from fuzzysift.boost.terms import BLOCK, LEVEL_CODES
+from fuzzysift.core.compiled import borrowing_kernel
 
 
 class BinnedInputs(NamedTuple):
@@ -30,7 +29,7 @@ class BinnedInputs(NamedTuple):
         return bins
 
 
-@kernel
+@borrowing_kernel
 def find_edges(ordered: np.ndarray, least: np.ndarray, most: np.ndarray) -> int:
     """Cut sorted values into bins and return their number.
 
@@ -53,19 +52,21 @@ def find_edges(ordered: np.ndarray, least: np.ndarray, most: np.ndarray) -> int:
     return last + 1
 
 
-@kernel
+@borrowing_kernel
 def _fill_bins(inputs: np.ndarray, ordered: np.ndarray, bins: BinnedInputs) -> None:
+    """A number's bin is the last whose smallest value it reaches, by a search without branches."""
     codes, counts, categorical, least, most = bins
     for index in range(len(codes)):
         if not categorical[index]:
             counts[index] = find_edges(ordered[index], least[index], most[index])
-        nodes = least[index][: counts[index]]
-        for row in range(codes.shape[1]):
-            value = np.float64(inputs[row // BLOCK, index, row % BLOCK])
-            if categorical[index]:
-                codes[index, row] = int(value)
-            elif len(nodes) == 1:
-                codes[index, row] = 0
-            else:
-                left, rise = locate(nodes, value)
-                codes[index, row] = left + (rise == 1.0)
+    for block in range(len(inputs)):
+        for index in range(len(codes)):
+            own, values = codes[index, block * BLOCK : (block + 1) * BLOCK], inputs[block, index]
+            last, step = counts[index] - 1, 0 if categorical[index] else LEVEL_CODES // 2
+            for row in range(BLOCK):
+                own[row] = np.uint8(values[row]) if categorical[index] else np.uint8(0)
+            while step:
+                for row in range(BLOCK if step <= last else 0):
+                    higher = np.uint64(min(np.int64(own[row]) + step, last))
+                    own[row] += np.uint8(higher - own[row]) * (least[index, higher] <= values[row])
+                step >>= 1

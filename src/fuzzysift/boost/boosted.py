@@ -6,17 +6,21 @@ import numpy as np
 
 from fuzzysift.boost.bins import BinnedInputs
 from fuzzysift.boost.constants import (
+    BOOSTED_ROWS,
     DEPTH,
     DETAIL_ROUNDS,
     DETAIL_ROWS,
     LEAST_PROGRESS,
+    LONG_SEARCH_SHARE,
     PROGRESS,
+    RAREST_HELD_OUT,
+    SEARCH_ROWS,
     STAGE_PATIENCE,
 )
 from fuzzysift.boost.problem import Part, Problem, out_of_reach
-from fuzzysift.boost.rounds import FoldState, boost
-from fuzzysift.boost.search import SearchGuide
-from fuzzysift.boost.terms import MOST_AXES, Terms, from_blocks, to_blocks
+from fuzzysift.boost.rounds import FoldState, Scratch, boost
+from fuzzysift.boost.search import Search
+from fuzzysift.boost.terms import BLOCK, MOST_AXES, Terms, from_blocks, to_blocks
 from fuzzysift.core.compiled import thread_map
 
 
@@ -28,60 +32,70 @@ class BoostSettings(NamedTuple):
 
 
 class Runs:
-    """Every fold's boosting, advanced a stage at a time."""
+    """The boosting of every fold, or of the first few on a long table, a stage at a time."""
 
     def __init__(
         self, problem: Problem, bins: BinnedInputs, seeds: list[np.ndarray], settings: BoostSettings
     ) -> None:
         self.problem, self.bins, self.settings, self.rounds = problem, bins, settings, 0
-        start = np.tile(problem.baseline[:, None], problem.n_rows)
-        self.runs, self.held = [], []
-        for number, own_seeds in enumerate(seeds):
-            generator = settings.rng.integers(2**63, size=1, dtype=np.uint64)
-            guide = SearchGuide(np.zeros(len(bins.codes)), own_seeds, generator)
-            self.runs.append((self._state(number, start), guide))
-            self.held.append(to_blocks((problem.folds == number)[None]))
+        # Each held-out row of a rare class or event is needed to know when to stop.
+        rarest = max(np.bincount(problem.loss.outcome.strata).min(), 1)
+        needed = max(BOOSTED_ROWS / problem.n_rows, RAREST_HELD_OUT * problem.n_folds / rarest)
+        self.count = min(problem.n_folds, int(np.ceil(needed)))
+        self.held = np.flatnonzero(problem.folds < self.count)
+        self.validation = problem.take(self.held)
+        start, n_blocks = np.tile(problem.baseline[:, None], problem.n_rows), len(problem.inputs)
+        searched = BLOCK * min(
+            n_blocks, max(SEARCH_ROWS // BLOCK, int(n_blocks * LONG_SEARCH_SHARE))
+        )
+        self.states = [self._state(number, start) for number in range(self.count)]
+        self.searches = [
+            Search.of(bins, own, searched, settings.rng) for own in seeds[: self.count]
+        ]
+        self.scratches = [Scratch.of(len(start), searched) for _ in self.states]
+        folds = problem.folds[self.held]
+        self._own = [np.flatnonzero(folds == number) for number in range(self.count)]
 
     def _state(self, number: int, scores: np.ndarray) -> FoldState:
-        loss, training = self.problem.loss, self.problem.folds != number
-        weights = self.problem.weights * training
+        loss = self.problem.loss
+        weights = self.problem.weights * (self.problem.folds != number)
         targets, aimed = loss.targets(scores, weights)
         state = targets, aimed[None], scores, *loss.outcome.derivatives(scores, weights)
-        return FoldState(np.flatnonzero(training), *map(to_blocks, state))
+        return FoldState(*map(to_blocks, state))
 
     def advance(self, ridge: float) -> Terms:
         """Add a fifth to the rounds so far, and return the mean of the folds' new terms."""
-        rate, max_rounds, _, n_jobs = self.settings
-        if self.rounds and self.problem.loss.moves:
-            self.runs = [
-                (self._state(number, from_blocks(fold.scores, self.problem.n_rows)), guide)
-                for number, (fold, guide) in enumerate(self.runs)
-            ]
+        problem, (rate, max_rounds, _, n_jobs) = self.problem, self.settings
+        renewed = self.rounds and problem.loss.moves
         count = min(max(8, self.rounds // 5), max_rounds - self.rounds)
         self.rounds += count
-        depth, n_scores = DEPTH, len(self.problem.baseline)
-        if self.rounds > DETAIL_ROUNDS and self.problem.n_rows >= DETAIL_ROWS:
+        depth, n_scores = DEPTH, len(problem.baseline)
+        if self.rounds > DETAIL_ROUNDS and problem.n_rows >= DETAIL_ROWS:
             # Each axis doubles the work for every class.
             depth, rate = MOST_AXES - (n_scores > 4) - (n_scores > 32), min(1.5 * rate, 1.0)
 
-        def run(state: tuple[FoldState, SearchGuide]) -> Terms:
+        def run(number: int) -> Terms:
+            if renewed:
+                scores = from_blocks(self.states[number].scores, problem.n_rows)
+                self.states[number] = self._state(number, scores)
             terms = Terms.blank(count, depth, n_scores)
-            boost(
-                self.problem.loss.family, self.problem.inputs, self.bins, *state, rate, ridge, terms
-            )
+            own = self.states[number], self.searches[number], self.scratches[number]
+            boost(problem.loss.family, problem.inputs, self.bins, *own, rate, ridge, terms)
             return terms
 
-        return Terms.join(thread_map(run, self.runs, n_jobs)).times(1 / len(self.runs))
+        return Terms.join(thread_map(run, range(self.count), n_jobs)).times(1 / self.count)
 
     def held_out(self) -> np.ndarray:
-        own = [held * fold.scores for held, (fold, _) in zip(self.held, self.runs, strict=True)]
-        return from_blocks(sum(own[1:], own[0]), self.problem.n_rows)
+        """The scores of the `held` rows, each from the fold that leaves it out."""
+        scores = np.empty((len(self.problem.baseline), len(self.held)), np.float32)
+        for own, state in zip(self._own, self.states, strict=True):
+            scores[:, own] = from_blocks(state.scores, self.problem.n_rows)[:, self.held[own]]
+        return scores
 
 
 def fit_boosted(runs: Runs, rival: float) -> tuple[Part, Terms]:
-    """Return the part, and the first stage's terms whether or not they were kept."""
-    problem, held_out = runs.problem, runs.held_out()
-    rows = problem.n_rows
+    """Return the part, scored on `runs.held`, and the first stage's terms even if not kept."""
+    problem, held_out, rows = runs.validation, runs.held_out(), runs.problem.n_rows
     lowest = loss = opening_loss = max(problem.misfit(held_out), 1e-12)
     progress = max(PROGRESS / np.sqrt(rows), LEAST_PROGRESS)
     stages, best = [Terms.blank(0, DEPTH, len(problem.baseline))], 0
@@ -92,11 +106,10 @@ def fit_boosted(runs: Runs, rival: float) -> tuple[Part, Terms]:
         before, loss = loss, problem.misfit(scores)
         if loss < lowest - progress * problem.loss.yardstick(opening_loss, lowest):
             lowest, best, held_out = loss, len(stages) - 1, scores
-        stalled = len(stages) > best + STAGE_PATIENCE and runs.rounds >= min(
-            rows // 50, DETAIL_ROUNDS
-        )
-        if stalled or (len(stages) > 3 and out_of_reach(loss, before - loss, rival)):
+        warmed_up = runs.rounds >= min(rows // 50, DETAIL_ROUNDS)
+        stalled = warmed_up and len(stages) > best + STAGE_PATIENCE
+        if stalled or (len(stages) > 3 and out_of_reach(loss, before - loss, rival * opening_loss)):
             break
     # The folds' average overfits later than one fold does, so it takes a stage more.
     kept = stages[: best + 2] if best else stages[:1]
-    return Part(Terms.join(kept), problem.baseline, held_out), stages[1]
+    return Part(Terms.join(kept), problem.baseline, held_out, lowest / opening_loss), stages[1]

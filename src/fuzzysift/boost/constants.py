@@ -9,9 +9,9 @@ RIDGE_ROWS = 8192
 # Enough quantiles of each column to average a term over, and few enough to save with the model.
 REFERENCE_ROWS = 256
 
-# Steps without progress after which a ridge part stops. Lines wait longest: in spectra the signal
-# shows only under a very weak penalty.
-PATIENCE = {"lines": 20, "curves": 4, "broad interactions": 3}
+# Steps without progress after which a ridge part stops. Lines wait longest: among correlated
+# columns the signal may show only under a weak penalty.
+PATIENCE = {"lines": 8, "curves": 4, "broad interactions": 3}
 # The ridge penalty for each row, with cells scaled to a total variance of 1. It starts strong
 # enough for pure noise, and decays slowly enough for one step to keep up with it.
 FIRST_PENALTY, PENALTY_DECAY = 0.02, 0.75
@@ -55,8 +55,12 @@ DEPTH = 4
 DETAIL_ROWS, DETAIL_ROUNDS = 1024, 40
 # A Newton step overshoots where curvature has vanished, so it is cut to this.
 LONGEST_STEP = 4.0
-# A search for axes sees nine tenths of a small table, for variety, and an eighth of a large one.
-SEARCH_SHARE, SEARCH_ROWS = 0.9, 8192
+# A search for axes leaves out a tenth of a small table, for variety. Of a longer one it sees this
+# many rows, or this share if that is more.
+SEARCH_SHARE, SEARCH_ROWS, LONG_SEARCH_SHARE = 0.9, 32_768, 1 / 16
+# Averaging folds gains less the longer the table, so only enough are boosted to pass over this
+# many rows, and to hold out this many of the rarest class.
+BOOSTED_ROWS, RAREST_HELD_OUT = 20_000, 300
 # A ramp's reach on each side of the best cut, as a share of the bins: from a step to a trend.
 REACHES = (0.0, 0.06, 0.15, 0.35)
 # How often a term starts from inputs that the screening found to act together.
@@ -65,3 +69,5 @@ SEED_SHARE = 0.5
 # Penalties that hold the parts' weights near each other and their sum near 1, since on a small
 # table the held-out rows cannot tell the parts apart.
 EVEN_WEIGHTS, UNIT_SUM = 2.0, 2.0
+# The blend has converged once a step gains less log likelihood than this.
+BLEND_STEPS, BLEND_TOLERANCE = 30, 0.01

@@ -1,69 +1,55 @@
-"""Kernels for one conjugate-gradient step of all folds."""
+"""Kernels for one conjugate-gradient step of all folds.
+
+Scores, targets and residuals are folds × score columns × padded rows.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from fuzzysift.boost.loss import derivatives
-from fuzzysift.boost.terms import BLOCK, VECTORISED, ZERO
-from fuzzysift.core.compiled import kernel
-
-CACHED_ROWS = 8 * BLOCK
+from fuzzysift.boost.loss import curvature_along, derivatives
+from fuzzysift.boost.terms import BLOCK, VECTORISED
+from fuzzysift.core.compiled import borrowing_kernel, inner_kernel
 
 
-@kernel(fastmath=VECTORISED)
-def correlate(residuals: np.ndarray, lines: np.ndarray) -> np.ndarray:
-    """`residuals @ lines.T`. BLAS is slower on so thin a product.
+class Descent(NamedTuple):
+    """The state of every fold's descent."""
 
-    Four lines stay in the cache while they meet every row of `residuals`.
-    """
-    last = len(lines) - 1
-    sums = np.zeros((len(residuals), len(lines) + 3), np.float32)
-    for first in range(0, lines.shape[1], CACHED_ROWS):
-        count = min(CACHED_ROWS, lines.shape[1] - first)
-        for line in range(0, len(lines), 4):
-            second, third, fourth = min(line + 1, last), min(line + 2, last), min(line + 3, last)
-            for vector in range(len(residuals)):
-                a = b = c = d = ZERO
-                for offset in range(count):
-                    row = np.uint64(first) + np.uint64(offset)
-                    residual = residuals[vector, row]
-                    a, b = a + residual * lines[line, row], b + residual * lines[second, row]
-                    c, d = c + residual * lines[third, row], d + residual * lines[fourth, row]
-                for place, total in enumerate((a, b, c, d)):
-                    sums[vector, line + place] += total
-    return sums
+    scores: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray  # Folds × padded rows. Held-out rows have 0.
+    residuals: np.ndarray
+    values: np.ndarray  # Folds × coefficients, like the next two.
+    descent: np.ndarray  # The negative gradient.
+    direction: np.ndarray  # The search direction.
+    block: np.ndarray  # Working memory: 5 × score columns × BLOCK,
+    by_row: np.ndarray  # and a value for each row.
 
 
-@kernel(fastmath=VECTORISED)
-def fold_residuals(
-    family: int, scores: np.ndarray, targets: np.ndarray, weights: np.ndarray, residuals: np.ndarray
-) -> None:
-    """Fill `residuals`. Like `scores` and `targets`, it is folds × score columns × padded rows."""
-    n_scores = scores.shape[1]
-    block = np.empty((5, n_scores, BLOCK), np.float32)
+@borrowing_kernel(fastmath=VECTORISED)
+def fill_residuals(family: int, state: Descent) -> None:
+    scores, targets, weights, residuals, block = state[0], state[1], state[2], state[3], state.block
     score, target, weight, residual, curvature = block[0], block[1], block[2], block[3], block[4]
     for fold in range(len(scores)):
         for first in range(0, scores.shape[2], BLOCK):
             start = np.uint64(first)
-            for column in range(n_scores):
+            for column in range(len(score)):
                 for row in range(BLOCK):
                     score[column, row] = scores[fold, column, start + np.uint64(row)]
                     target[column, row] = targets[fold, column, start + np.uint64(row)]
             for row in range(BLOCK):
                 weight[0, row] = weights[fold, start + np.uint64(row)]
             derivatives(family, score, target, weight, residual, curvature)
-            for column in range(n_scores):
+            for column in range(len(score)):
                 for row in range(BLOCK):
                     residuals[fold, column, start + np.uint64(row)] = residual[column, row]
 
 
-@kernel(fastmath=VECTORISED)
+@borrowing_kernel(fastmath=VECTORISED)
 def update_direction(
     sums: np.ndarray, values: np.ndarray, penalty: float, descent: np.ndarray, direction: np.ndarray
 ) -> None:
-    """Renew each fold's `descent`, the negative gradient, and its search direction (Polak-Ribière).
-
-    `sums` are those of `correlate`, and `values` the coefficients.
-    """
+    """Renew the gradient from Σ residual × cell, and the direction by Polak and Ribière's rule."""
     for fold in range(len(sums)):
         change, before = 0.0, 1e-30
         for index in range(sums.shape[1]):
@@ -76,26 +62,35 @@ def update_direction(
             direction[fold, index] = descent[fold, index] + keep * direction[fold, index]
 
 
-@kernel(fastmath=VECTORISED)
-def newton_step(
-    descent: np.ndarray,
-    direction: np.ndarray,
-    change: np.ndarray,
-    curvature: float,
-    penalty: float,
-    values: np.ndarray,
-    scores: np.ndarray,
-) -> None:
-    """One fold's step along its search direction, cut to change scores by 1 on average."""
-    slope = length = size = 0.0
-    for index in range(len(direction)):
-        slope += descent[index] * direction[index]
-        length += direction[index] * direction[index]
-    for index in range(len(change)):
-        size += change[index] * change[index]
-    limit = 1.0 / np.sqrt(size / len(change) + 1e-30)
-    step = np.float32(min(max(slope / (curvature + penalty * length + 1e-30), -limit), limit))
-    for index in range(len(direction)):
-        values[index] += step * direction[index]
-    for index in range(len(change)):
-        scores[index] += step * change[index]
+@inner_kernel(fastmath=VECTORISED)
+def _dot(first: np.ndarray, second: np.ndarray) -> float:
+    total = np.float32(0)
+    for index in range(len(first)):
+        total += first[index] * second[index]
+    return np.float64(total)
+
+
+@inner_kernel(fastmath=VECTORISED)
+def _add(values: np.ndarray, step: np.float32, change: np.ndarray) -> None:
+    for index in range(len(values)):
+        values[index] += step * change[index]
+
+
+@borrowing_kernel(fastmath=VECTORISED)
+def newton_steps(family: int, state: Descent, changes: np.ndarray, penalty: float) -> None:
+    """Each fold's step along its direction, which gives the scores `changes`.
+
+    A step is cut to change the scores by 1 on average.
+    """
+    for fold in range(len(changes)):
+        change, direction, size = changes[fold], state.direction[fold], 1e-30
+        rows = state.residuals[fold], state.targets[fold], state.weights[fold]
+        curvature = curvature_along(family, change, *rows, state.by_row)
+        for column in range(len(change)):
+            size += _dot(change[column], change[column]) / change.size
+        step = _dot(state.descent[fold], direction)
+        step /= curvature + penalty * _dot(direction, direction) + 1e-30
+        taken = np.float32(min(max(step, -1 / np.sqrt(size)), 1 / np.sqrt(size)))
+        _add(state.values[fold], taken, direction)
+        for column in range(len(change)):
+            _add(state.scores[fold, column], taken, change[column])

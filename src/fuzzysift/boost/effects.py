@@ -95,7 +95,7 @@ def _cell_means(inputs: np.ndarray, rows: int, sets: Sets, depth: int) -> np.nda
     for start in range(0, len(sets.inputs), AVERAGED_TERMS * depth):
         some = sets.take(slice(start, start + AVERAGED_TERMS * depth))
         depths = np.full(len(some.inputs) // depth, depth, np.int32)
-        table = cell_table(inputs, depths, some, 0)[:, :rows]
+        table = cell_table(inputs, depths, some)[:, :rows]
         means.append(table.mean(axis=1, dtype=float).reshape(len(depths), -1))
     upper = np.vstack(means)
     return upper if depth > 1 else np.hstack([1 - upper, upper])

@@ -48,6 +48,13 @@ class BoostEstimator(TableEstimator):
         return self._effects().explain(self._read_columns(X))
 
     @property
+    def part_weights_(self) -> pd.Series:
+        """Each part's weight in the blend."""
+        return pd.Series(self._part_weights)[
+            [*PARTS, *sorted(set(self._part_weights) - set(PARTS))]
+        ]
+
+    @property
     def feature_importances_(self) -> np.ndarray:
         """Each feature's spread of contributions, with interactions shared out. They sum to 1."""
         spreads = np.sqrt(self._effects().variances)
@@ -86,7 +93,7 @@ class BoostEstimator(TableEstimator):
         """All that a fitted model knows, as JSON values and numeric arrays."""
         meta = describe_table(self, state.FORMAT)
         if hasattr(self, "n_rounds_"):
-            meta |= {"part_weights": self.part_weights_.to_dict(), "n_rounds": self.n_rounds_}
+            meta |= {"part_weights": dict(self._part_weights), "n_rounds": self.n_rounds_}
         return meta, to_arrays(self.model_)
 
     @classmethod
@@ -134,8 +141,7 @@ class BoostEstimator(TableEstimator):
         self._regrouped: list[Effects] = []
 
     def _describe_parts(self, weights: Mapping[str, float], n_rounds: int) -> None:
-        extra = sorted(set(weights) - set(PARTS))
-        self.part_weights_, self.n_rounds_ = pd.Series(weights)[[*PARTS, *extra]], n_rounds
+        self._part_weights, self.n_rounds_ = dict(weights), n_rounds
 
     def _scores(self, X: Any) -> np.ndarray:
         matrix = self._read_columns(X)

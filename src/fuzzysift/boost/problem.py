@@ -40,14 +40,15 @@ class Problem(NamedTuple):
         kept, weights = strata[rows], self.weights[rows]
         totals = np.bincount(strata, self.weights), np.bincount(kept, weights)
         weights = (weights * totals[0][kept] / (totals[1][kept] + 1e-30)).astype(np.float32)
+        return rows, self.take(rows)._replace(weights=weights)
+
+    def take(self, rows: np.ndarray) -> Self:
+        """The problem on some rows. All rows are taken in their order."""
+        if len(rows) == self.n_rows:
+            return self
         inputs = to_blocks(self.inputs[rows // BLOCK, :, rows % BLOCK].T)
-        return rows, self._replace(
-            inputs=inputs,
-            loss=self.loss.take(rows),
-            weights=weights,
-            units=self.units[rows],
-            folds=self.folds[rows],
-        )
+        by_row = {name: getattr(self, name)[rows] for name in ("weights", "units", "folds")}
+        return self._replace(inputs=inputs, loss=self.loss.take(rows), **by_row)
 
     def misfit(self, scores: np.ndarray) -> float:
         """The loss's value at score columns × rows."""
@@ -60,6 +61,10 @@ class Part(NamedTuple):
     terms: Terms
     intercept: np.ndarray
     held_out: np.ndarray  # Score columns × rows.
+    left: float  # The share of the baseline's loss that those scores leave.
+
+    def on(self, rows: np.ndarray) -> "Part":
+        return self._replace(held_out=self.held_out[:, rows])
 
 
 def out_of_reach(loss: float, last_fall: float, rival: float) -> bool:

@@ -13,44 +13,70 @@ from fuzzysift.boost.constants import (
     PENALTY_DECAY,
     RIDGE_PROGRESS,
 )
-from fuzzysift.boost.descent import correlate, fold_residuals, newton_step, update_direction
+from fuzzysift.boost.descent import Descent, fill_residuals, newton_steps, update_direction
+from fuzzysift.boost.grids import CELLS_OF_PRODUCTS, add_product_sums, add_products
 from fuzzysift.boost.layouts import Layout
-from fuzzysift.boost.loss import curvature_along
 from fuzzysift.boost.problem import Part, Problem, out_of_reach
-from fuzzysift.boost.terms import Terms, cell_table, from_blocks, sum_terms
+from fuzzysift.boost.terms import BLOCK, Terms, cell_table
 
 
 class CellMatrix:
-    """A layout's memberships on the training rows, centred and scaled, then a constant line."""
+    """A layout's memberships on the training rows, centred and scaled, then a constant line.
+
+    Terms have one axis, and then only their upper cell counts, or four axes.
+    """
 
     def __init__(self, problem: Problem, layout: Layout) -> None:
-        rows = problem.n_rows
-        self.layout, self.inputs = layout, problem.inputs
-        self.depths = np.full(len(layout.sets.inputs) // layout.depth, layout.depth, np.int32)
-        self.table = cell_table(problem.inputs, self.depths, layout.sets, 1)
-        cells = self.table[:-1, :rows]
-        self.means = cells.mean(axis=1)
-        cells -= self.means[:, None]
-        variance = np.einsum("cr,cr->c", cells, cells) @ layout.scales**2 / rows
-        self.scales = (layout.scales / np.sqrt(variance + 1e-12)).astype(np.float32)
-        self.table[-1] = INTERCEPT_SCALE
-        self.table[:-1] *= self.scales[:, None]
+        rows, n_sets, self.layout = problem.n_rows, len(layout.sets.inputs), layout
+        self.depths = np.full(n_sets // layout.depth, layout.depth, np.int32)
+        self.rises = cell_table(problem.inputs, np.ones(n_sets, np.int32), layout.sets)
+        present = (np.arange(self.rises.shape[1]) < rows).astype(np.float32)
+        self.means = self._cell_sums(present[None])[0] / rows
+        # Only the total variance of a grid's cells is needed, which one block tells.
+        some = (
+            self.rises
+            if layout.depth == 1
+            else cell_table(problem.inputs[:1], self.depths, layout.sets)
+        )
+        some = some[:, :rows]
+        squares = np.einsum("cr,cr->c", some, some) / some.shape[1]
+        variance = max((squares - some.mean(axis=1) ** 2) @ layout.scales**2, 1e-6)
+        self.scales = (layout.scales / np.sqrt(variance)).astype(np.float32)
+
+    def _cell_sums(self, vectors: np.ndarray) -> np.ndarray:
+        if self.layout.depth == 1:
+            return vectors @ self.rises.T
+        sums = np.zeros((len(vectors), len(self.depths), 16), np.float32)
+        add_product_sums(self.rises.reshape(len(self.depths), 4, -1), vectors, sums)
+        return (sums.reshape(-1, 16) @ CELLS_OF_PRODUCTS.T).reshape(len(vectors), -1)
+
+    def sums(self, vectors: np.ndarray) -> np.ndarray:
+        """Vectors × lines: `vectors` times the matrix's transpose."""
+        totals = vectors.sum(axis=1, keepdims=True)
+        centred = (self._cell_sums(vectors) - totals * self.means) * self.scales
+        return np.concatenate([centred, INTERCEPT_SCALE * totals], axis=1)
+
+    def _unscaled(self, coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        components = coefficients[:, :-1] * self.scales
+        return components, INTERCEPT_SCALE * coefficients[:, -1] - components @ self.means
+
+    def scores(self, coefficients: np.ndarray) -> np.ndarray:
+        """Vectors × padded rows: `coefficients` times the matrix."""
+        components, intercepts = self._unscaled(coefficients)
+        if self.layout.depth == 1:
+            return components @ self.rises + intercepts[:, None]
+        scores = np.repeat(intercepts[:, None], self.rises.shape[1], axis=1)
+        factors = (components.reshape(-1, 16) @ CELLS_OF_PRODUCTS).reshape(len(scores), -1, 16)
+        add_products(self.rises.reshape(len(self.depths), 4, -1), factors, scores)
+        return scores
 
     def terms(self, coefficients: np.ndarray) -> tuple[Terms, np.ndarray]:
         """The terms and intercepts that equal `coefficients`, score columns × lines."""
-        scaled = coefficients[:, :-1] * self.scales
-        # Terms of one axis have a line only for their upper cell.
+        own, intercepts = self._unscaled(coefficients)
         step = 2 if self.layout.depth == 1 else 1
-        components = np.zeros((step * len(self.scales), len(scaled)), np.float32)
-        components[step - 1 :: step] = scaled.T
-        intercepts = INTERCEPT_SCALE * coefficients[:, -1] - scaled @ self.means
+        components = np.zeros((step * len(self.scales), len(own)), np.float32)
+        components[step - 1 :: step] = own.T
         return Terms(self.depths, self.layout.sets, components), intercepts
-
-    def scores(self, coefficients: np.ndarray) -> np.ndarray:
-        """`coefficients @ table`, which the inverse transform gives several times faster."""
-        terms, intercepts = self.terms(coefficients)
-        scores = from_blocks(sum_terms(self.inputs, terms), self.table.shape[1])
-        return np.add(scores, intercepts[:, None], order="C")
 
 
 class RidgePath:
@@ -58,57 +84,43 @@ class RidgePath:
 
     def __init__(self, problem: Problem, cells: CellMatrix) -> None:
         self.problem, self.cells = problem, cells
-        n_folds, n_scores, (lines, padded) = (
-            problem.n_folds,
-            len(problem.baseline),
-            cells.table.shape,
-        )
-        self.scores = np.tile(problem.baseline[:, None], (n_folds, 1, padded))
-        self.targets, self.residuals = np.zeros((2, *self.scores.shape), np.float32)
-        self.weights = np.zeros((n_folds, padded), np.float32)
-        zeros = np.zeros((3, n_folds, n_scores * lines), np.float32)
-        self.values, self.descent, self.direction = zeros
+        n_folds, n_scores, padded = problem.n_folds, len(problem.baseline), cells.rises.shape[1]
+        scores = np.tile(problem.baseline[:, None], (n_folds, 1, padded))
+        by_coefficient = n_folds, n_scores * (len(cells.scales) + 1)
+        shapes = [scores.shape, (n_folds, padded), scores.shape, *[by_coefficient] * 3]
+        shapes += [(5, n_scores, BLOCK), (padded,)]
+        self.state = Descent(scores, *(np.zeros(shape, np.float32) for shape in shapes))
         columns = problem.folds * n_scores + np.arange(n_scores)[:, None]
         self._own = columns * padded + np.arange(problem.n_rows)
         self._aim()
 
     def _aim(self) -> None:
-        problem, rows = self.problem, self.problem.n_rows
-        for fold, scores in enumerate(self.scores):
+        problem, state, rows = self.problem, self.state, self.problem.n_rows
+        for fold, scores in enumerate(state.scores):
             aim = problem.loss.targets(scores[:, :rows], problem.weights * (problem.folds != fold))
-            self.targets[fold, :, :rows], self.weights[fold, :rows] = aim
+            state.targets[fold, :, :rows], state.weights[fold, :rows] = aim
 
     def advance(self, penalty: float) -> None:
-        family, (lines, padded) = self.problem.loss.family, self.cells.table.shape
-        scores, residuals, targets, weights = (
-            self.scores,
-            self.residuals,
-            self.targets,
-            self.weights,
-        )
-        if self.problem.loss.moves:
+        loss, state = self.problem.loss, self.state
+        if loss.moves:
             self._aim()
-        fold_residuals(family, scores, targets, weights, residuals)
-        sums = correlate(residuals.reshape(-1, padded), self.cells.table)[:, :lines]
-        sums = np.ascontiguousarray(sums).reshape(self.values.shape)
-        update_direction(sums, self.values, penalty, self.descent, self.direction)
-        changes = self.cells.scores(self.direction.reshape(-1, lines)).reshape(scores.shape)
-        for fold, change in enumerate(changes):
-            curvature = curvature_along(
-                family, change, residuals[fold], targets[fold], weights[fold]
-            )
-            along = self.descent[fold], self.direction[fold], change.ravel()
-            newton_step(*along, curvature, penalty, self.values[fold], scores[fold].ravel())
+        fill_residuals(loss.family, state)
+        sums = self.cells.sums(state.residuals.reshape(-1, len(state.by_row)))
+        update_direction(
+            sums.reshape(state.values.shape), state.values, penalty, state.descent, state.direction
+        )
+        changes = self.cells.scores(state.direction.reshape(sums.shape))
+        newton_steps(loss.family, state, changes.reshape(state.scores.shape), penalty)
 
     def held_out(self) -> np.ndarray:
-        return self.scores.take(self._own)
+        return self.state.scores.take(self._own)
 
 
 def fit_ridge(problem: Problem, layout: Layout, patience: int, rival: float = np.inf) -> Part:
-    """The path ends after `patience` steps without progress, or far behind the loss `rival`."""
+    """The path ends after `patience` steps without progress, or far behind a `rival`'s `left`."""
     path = RidgePath(problem, CellMatrix(problem, layout))
-    best_step, best_values, held_out = 0, path.values.copy(), path.held_out()
-    lowest = loss = opening = problem.misfit(held_out)
+    best_step, best_values, held_out = 0, path.state.values.copy(), path.held_out()
+    lowest = loss = opening = max(problem.misfit(held_out), 1e-12)
     penalty = FIRST_PENALTY * problem.loss.penalty_scale * float(problem.weights.sum())
     for step in range(1, MOST_STEPS + 1):
         path.advance(penalty)
@@ -116,12 +128,12 @@ def fit_ridge(problem: Problem, layout: Layout, patience: int, rival: float = np
         latest = path.held_out()
         before, loss = loss, problem.misfit(latest)
         if loss < lowest - RIDGE_PROGRESS * problem.loss.yardstick(opening, lowest):
-            lowest, best_step, best_values, held_out = loss, step, path.values.copy(), latest
+            lowest, best_step, best_values, held_out = loss, step, path.state.values.copy(), latest
         elif step > max(best_step, 6) + patience:
             break
         # The first steps are short, because the penalty is still strong.
-        if step >= 12 and out_of_reach(loss, 2 * (before - loss), rival):
+        if step >= 12 and out_of_reach(loss, 2 * (before - loss), rival * opening):
             break
     coefficients = best_values.mean(axis=0).reshape(len(problem.baseline), -1)
     terms, intercepts = path.cells.terms(coefficients)
-    return Part(terms, problem.baseline + intercepts, held_out)
+    return Part(terms, problem.baseline + intercepts, held_out, lowest / opening)

@@ -1,13 +1,14 @@
 """Boosting one fold: each round fits an F¹-transform of the residuals on newly chosen axes."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from fuzzysift.boost.bins import BinnedInputs
-from fuzzysift.boost.constants import LONGEST_STEP, SEARCH_ROWS, SEARCH_SHARE
+from fuzzysift.boost.constants import LONGEST_STEP, SEARCH_SHARE
+from fuzzysift.boost.histograms import PACKED_TOTAL, HistogramShape, pack
 from fuzzysift.boost.loss import derivatives
-from fuzzysift.boost.search import SearchGuide, SearchRows, choose_axes, uniform
+from fuzzysift.boost.search import Search, choose_axes, uniform
 from fuzzysift.boost.terms import (
     BLOCK,
     MOST_AXES,
@@ -18,13 +19,12 @@ from fuzzysift.boost.terms import (
     find_rises,
     weigh_cells,
 )
-from fuzzysift.core.compiled import kernel
+from fuzzysift.core.compiled import borrowing_kernel, inner_kernel
 
 
 class FoldState(NamedTuple):
-    """One fold's state. All but `training` are in blocks. Held-out rows have weight 0."""
+    """One fold's rows, in blocks. Held-out rows have weight 0."""
 
-    training: np.ndarray  # Row numbers.
     targets: np.ndarray
     weights: np.ndarray
     scores: np.ndarray
@@ -32,7 +32,22 @@ class FoldState(NamedTuple):
     curvatures: np.ndarray
 
 
-@kernel(fastmath=VECTORISED)
+class Scratch(NamedTuple):
+    """The working memory of one fold's rounds."""
+
+    rises: np.ndarray
+    cells: np.ndarray
+    sums: np.ndarray  # Cells × score columns × 5.
+    searched: np.ndarray  # The residuals and curvatures of the rows that a search sees.
+
+    @classmethod
+    def of(cls, n_scores: int, searched_rows: int) -> Self:
+        shapes = (MOST_AXES, BLOCK), (1 << MOST_AXES - 1, BLOCK), (2, searched_rows)
+        rises, cells, searched = (np.zeros(shape, np.float32) for shape in shapes)
+        return cls(rises, cells, np.zeros((len(cells), n_scores, 5)), searched)
+
+
+@inner_kernel(fastmath=VECTORISED)
 def add_direct(
     cells: np.ndarray,
     rises: np.ndarray,
@@ -55,17 +70,19 @@ def add_direct(
                 gu += member * u * residual
                 hu += member * u * curvature
                 huu += member * u * curvature * u
-            for place, total in enumerate((g, h, gu, hu, huu)):
-                sums[cell, column, place] += total
+            totals = g, h, gu, hu, huu
+            for place in range(5):
+                sums[cell, column, place] += totals[place]
 
 
-@kernel
+@inner_kernel
 def solve_components(
     sums: np.ndarray, rate: float, ridge: float, components: np.ndarray, first: int
 ) -> None:
     """Write each cell's Newton step c0 + c1 (u - ū), at u = 0 and at u = 1, times `rate`.
 
-    c0 = ΣAg / (ΣAh + λ) and c1 = ΣAg(u - ū) / (ΣAh(u - ū)² + λ / 4), with ū = ΣAhu / ΣAh.
+    c0 = ΣAg / (ΣAh + λ) and c1 = ΣAg(u - ū) / (ΣAh(u - ū)² + λ / 4), with ū = ΣAhu / ΣAh. The sums
+    are left empty.
     """
     for cell in range(len(sums)):
         for column in range(sums.shape[1]):
@@ -76,57 +93,76 @@ def solve_components(
             for end in range(2):
                 step = min(max(level + slope * (end - centre), -LONGEST_STEP), LONGEST_STEP)
                 components[first + end * len(sums) + cell, column] = rate * step
+            for place in range(5):
+                sums[cell, column, place] = 0.0
 
 
-@kernel
-def draw_sample(fold: FoldState, state: np.ndarray) -> SearchRows:
-    """Rows for one search. Many classes are split into two random sides, which share a term."""
-    training, _, _, _, residuals, curvatures = fold
-    n_scores = residuals.shape[1]
-    side = np.ones((2, n_scores), np.float32)
-    if n_scores > 1:
-        inside = int(uniform(state) * n_scores)
-        outside = (inside + 1 + int(uniform(state) * (n_scores - 1))) % n_scores
-        for column in range(n_scores):
-            side[0, column] = column == inside or (column != outside and uniform(state) < 0.5)
-            side[1, column] = 0.3  # About the share of all curvature that lies between the sides.
-    size = min(int(SEARCH_SHARE * len(training)) + 1, max(SEARCH_ROWS, len(training) // 8))
-    rows, cells = np.empty(size, np.uint32), np.zeros(size, np.uint32)
-    sample = SearchRows(rows, cells, np.empty(size, np.float32), np.empty(size, np.float32))
-    place = int(uniform(state) * len(training))
-    for index in range(size):  # The rows are shuffled, so a run of them is a random sample.
-        place = place + 1 if place + 1 < len(training) else 0
-        rows[index] = training[place]
-        block, row = rows[index] // BLOCK, rows[index] % BLOCK
-        residual = curvature = ZERO
-        for column in range(n_scores):
-            residual += side[0, column] * residuals[block, column, row]
-            curvature += side[1, column] * curvatures[block, column, row]
-        sample.residuals[index], sample.curvatures[index] = residual, curvature
-    return sample
+@inner_kernel(fastmath=VECTORISED)
+def draw_rows(fold: FoldState, searched: np.ndarray, state: np.ndarray) -> int:
+    """Fill `searched` from a run of the shuffled rows, and return where it starts.
+
+    Many classes are split into two random sides, which share a term.
+    """
+    residuals, curvatures, size = fold.residuals, fold.curvatures, searched.shape[1]
+    n_scores, n_blocks = residuals.shape[1], size // BLOCK
+    first = int(uniform(state) * (len(residuals) - n_blocks + 1))
+    inside = int(uniform(state) * n_scores)
+    outside = (inside + 1 + int(uniform(state) * (n_scores - 1))) % n_scores
+    # About this share of all curvature lies between the sides.
+    between = np.float32(0.3 if n_scores > 1 else 1)
+    for row in range(size):
+        searched[0, row] = searched[1, row] = ZERO
+    for column in range(n_scores):
+        side = np.float32(column == inside or (column != outside and uniform(state) < 0.5))
+        for block in range(n_blocks):
+            for row in range(BLOCK):
+                searched[0, block * BLOCK + row] += side * residuals[first + block, column, row]
+                searched[1, block * BLOCK + row] += between * curvatures[first + block, column, row]
+    skipped = int((1 - SEARCH_SHARE) * size) if n_blocks == len(residuals) else 0
+    start = np.uint64(uniform(state) * (size - skipped))
+    for row in range(start, start + np.uint64(skipped)):
+        searched[0, row] = searched[1, row] = ZERO
+    return first * BLOCK
 
 
-@kernel
+@inner_kernel(fastmath=VECTORISED)
+def pack_rows(searched: np.ndarray, search: Search, ridge: float) -> tuple[HistogramShape, float]:
+    """Put all rows in the first cell. Return the histograms' units, and the gain on noise."""
+    sizes = squares = curvature = np.float32(1e-12)
+    for row in range(searched.shape[1]):
+        sizes, squares = sizes + abs(searched[0, row]), squares + searched[0, row] ** 2
+        curvature += searched[1, row]
+    per_residual, per_curvature = PACKED_TOTAL / sizes, PACKED_TOTAL / curvature
+    for row in range(searched.shape[1]):
+        search.packed[row] = pack(searched[0, row] * per_residual, searched[1, row] * per_curvature)
+        search.places[row] = 0
+    units = sizes / PACKED_TOTAL, curvature / PACKED_TOTAL
+    stride = search.sums.shape[1] >> MOST_AXES - 1
+    shape = HistogramShape(1, 0, stride, units[0], units[1], np.float32(ridge))
+    return shape, np.float64(squares) / (curvature + ridge)
+
+
+@borrowing_kernel
 def boost(
     family: int,
     inputs: np.ndarray,
     bins: BinnedInputs,
     fold: FoldState,
-    guide: SearchGuide,
+    search: Search,
+    scratch: Scratch,
     rate: float,
     ridge: float,
     terms: Terms,
 ) -> None:
     """Fill the blank `terms`, all of one depth, and add them to the fold's scores."""
-    _, targets, weights, scores, residuals, curvatures = fold
+    targets, weights, scores, residuals, curvatures = fold
     depths, sets, components = terms
-    depth = np.int64(depths[0])
-    rises = np.zeros((MOST_AXES, BLOCK), np.float32)
-    cells = np.zeros((1 << (depth - 1), BLOCK), np.float32)
+    depth, rises, cells = np.int64(depths[0]), scratch.rises, scratch.cells
+    sums = scratch.sums[: 1 << (depth - 1)]
     for term in range(len(depths)):
-        sample = draw_sample(fold, guide.state)
-        choose_axes(sample, bins, guide, sets, term * depth, depth, np.float32(2 * ridge))
-        sums = np.zeros((len(cells), scores.shape[1], 5))
+        start = draw_rows(fold, scratch.searched, search.state)
+        shape, noise = pack_rows(scratch.searched, search, 2 * ridge)
+        choose_axes(search, bins, start, shape, noise, sets, term * depth, depth)
         for block in range(len(inputs)):
             find_rises(inputs[block], sets, term * depth, depth, rises)
             weigh_cells(rises, depth - 1, cells)

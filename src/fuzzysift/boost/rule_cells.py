@@ -40,7 +40,7 @@ def measure_rules(problem: Problem, opening: Terms, scores: np.ndarray) -> RuleC
     if len(scores) > 1:
         centred -= centred.mean(axis=0)
     measures = (np.vstack([np.ones(scores.shape[1]), centred]) * problem.weights).T
-    table = cell_table(problem.inputs, depths, sets, 0)[:, : len(measures)]
+    table = cell_table(problem.inputs, depths, sets)[:, : len(measures)]
     sums = table @ measures.astype(np.float32)
     upper = sums[: len(starts)]
     single = np.hstack([measures.sum(axis=0) - upper, upper]).reshape(-1, sums.shape[1])
@@ -107,7 +107,7 @@ def _pass_tests(problem: Problem, sets: Sets, cells: list[Cell]) -> np.ndarray:
     """
     weights, sizes = problem.weights, [len(cell.axes) for cell in cells]
     axes = np.concatenate([cell.axes for cell in cells])
-    rises = cell_table(problem.inputs, np.ones(len(axes), np.int32), sets.take(axes), 0)
+    rises = cell_table(problem.inputs, np.ones(len(axes), np.int32), sets.take(axes))
     sides = np.concatenate([cell.sides for cell in cells])[:, None]
     own = np.where(sides, rises[:, : len(weights)], 1 - rises[:, : len(weights)])
     others, starts = np.ones_like(own) * weights, np.cumsum(sizes) - sizes

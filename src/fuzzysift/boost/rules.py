@@ -47,7 +47,7 @@ def _least_effect(model: AdditiveModel, quantiles: np.ndarray, cell: Cell) -> fl
     """
     sets = model.rules.cells.sets.take(cell.axes)
     columns = model.encoding.columns[sets.inputs]
-    rises = cell_table(quantiles, np.ones(len(columns), np.int32), sets, 0)
+    rises = cell_table(quantiles, np.ones(len(columns), np.int32), sets)
     rises = rises[:, : len(model.quantiles)].astype(float)
     rng, evenly = np.random.default_rng(0), (np.arange(TRIAL_ROWS) + 0.5) / TRIAL_ROWS
     anywhere = rng.integers(len(model.quantiles), size=(TRIAL_ROWS, model.quantiles.shape[1]))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzysift.core.compiled import kernel
+from fuzzysift.core.compiled import inner_kernel, kernel
 
 BLOCK = 128
 MOST_AXES = 6
@@ -32,7 +32,9 @@ class Sets(NamedTuple):
 
     @classmethod
     def blank(cls, count: int) -> "Sets":
-        return cls.ramps(*np.zeros((3, count)))
+        levels = np.zeros((count, LEVEL_CODES // 64), np.uint64)
+        low, high = np.zeros((2, count), np.float32)
+        return cls(np.zeros(count, np.int32), low, high, levels)
 
     @classmethod
     def ramps(cls, inputs: np.ndarray, low: np.ndarray, high: np.ndarray) -> "Sets":
@@ -86,7 +88,7 @@ def from_blocks(blocks: np.ndarray, rows: int) -> np.ndarray:
     return blocks.swapaxes(0, 1).reshape(blocks.shape[1], -1)[:, :rows]
 
 
-@kernel(fastmath=VECTORISED)
+@inner_kernel(fastmath=VECTORISED)
 def find_rises(inputs: np.ndarray, sets: Sets, first: int, depth: int, rises: np.ndarray) -> None:
     """Fill `rises` with one block's memberships in the `depth` sets from `first` on."""
     columns, lows, highs, levels = sets
@@ -107,7 +109,7 @@ def find_rises(inputs: np.ndarray, sets: Sets, first: int, depth: int, rises: np
                 rises[axis, row] = ONE if word >> np.uint64(level & 63) & np.uint64(1) else ZERO
 
 
-@kernel(fastmath=VECTORISED)
+@inner_kernel(fastmath=VECTORISED)
 def weigh_cells(rises: np.ndarray, depth: int, cells: np.ndarray) -> None:
     """Fill `cells` with A_1(x_1) ··· A_d(x_d) over the first `depth` axes of one block."""
     for row in range(BLOCK):
@@ -120,17 +122,17 @@ def weigh_cells(rises: np.ndarray, depth: int, cells: np.ndarray) -> None:
                 cells[cell + (1 << axis), row] = upper
 
 
-@kernel(fastmath=VECTORISED)
+@inner_kernel(fastmath=VECTORISED)
 def _mix(lower: np.float32, upper: np.float32, rise: np.float32) -> np.float32:
     return lower + rise * (upper - lower)
 
 
-@kernel(fastmath=VECTORISED)
+@inner_kernel(fastmath=VECTORISED)
 def _mix_square(corners: tuple[np.float32, ...], x: np.float32, y: np.float32) -> np.float32:
     return _mix(_mix(corners[0], corners[1], x), _mix(corners[2], corners[3], x), y)
 
 
-@kernel
+@inner_kernel
 def _side(present: bool, upper: int) -> tuple[np.float32, np.float32]:
     """Intercept and slope of one end's membership as a function of the rise."""
     if not present:
@@ -138,13 +140,13 @@ def _side(present: bool, upper: int) -> tuple[np.float32, np.float32]:
     return (ZERO, ONE) if upper else (ONE, -ONE)
 
 
-@kernel(inline="always")
+@inner_kernel
 def _square(components: np.ndarray, first: int, column: int) -> tuple[np.float32, ...]:
     lower = components[first, column], components[first + 1, column]
     return lower[0], lower[1], components[first + 2, column], components[first + 3, column]
 
 
-@kernel(fastmath=VECTORISED)
+@inner_kernel(fastmath=VECTORISED)
 def add_inverse(
     rises: np.ndarray, depth: int, components: np.ndarray, first: int, scores: np.ndarray
 ) -> None:
@@ -197,12 +199,12 @@ def sum_terms(inputs: np.ndarray, terms: Terms) -> np.ndarray:
 
 
 @kernel
-def cell_table(inputs: np.ndarray, depths: np.ndarray, sets: Sets, spare: int) -> np.ndarray:
-    """Every row's membership in every cell, cells × padded rows, then `spare` unfilled lines.
+def cell_table(inputs: np.ndarray, depths: np.ndarray, sets: Sets) -> np.ndarray:
+    """Every row's membership in every cell, cells × padded rows.
 
     A term of one axis gives only its upper cell.
     """
-    count = spare
+    count = 0
     for depth in depths:
         count += 1 << depth if depth > 1 else 1
     table = np.empty((count, len(inputs) * BLOCK), np.float32)

@@ -3,11 +3,13 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import nnls
 
 from fuzzysift.boost.bins import BinnedInputs
 from fuzzysift.boost.boosted import BoostSettings, Runs, fit_boosted
 from fuzzysift.boost.constants import (
+    BLEND_STEPS,
+    BLEND_TOLERANCE,
     BROAD_DEPTH,
     BROAD_TERMS,
     EVEN_WEIGHTS,
@@ -82,7 +84,7 @@ class Training:
         rows, sample = problem.sample(RIDGE_ROWS, settings.rng)
 
         def rival() -> float:
-            return min(sample.misfit(part.held_out) for part in parts.values())
+            return min(part.left for part in parts.values())
 
         views = wide_views(sample, outline, self.encoding.unit)
         parts |= {name: fit_exactly(sample, view) for name, view in views.items()}
@@ -94,13 +96,17 @@ class Training:
             parts["curves"] = fit_ridge(sample, layout, PATIENCE["curves"])
         additive = parts.get("curves", parts["lines"])
         seeds = screen_interactions(sample, bins.codes[:, rows], additive.held_out)
-        boosted, self.opening = fit_boosted(Runs(problem, bins, seeds, settings), rival())
-        parts["boosted"] = boosted._replace(held_out=boosted.held_out[:, rows])
-        self.n_rounds = len(boosted.terms.depths) // problem.n_folds
+        runs = Runs(problem, bins, seeds, settings)
+        boosted, self.opening = fit_boosted(runs, rival())
+        self.n_rounds = len(boosted.terms.depths) // runs.count
         if flexible and (layout := broad_interactions(outline, settings.rng)):
             name = "broad interactions"
-            parts[name] = fit_ridge(sample, layout, PATIENCE[name], rival())
-        self.sample = sample
+            parts[name] = fit_ridge(sample, layout, PATIENCE[name], min(rival(), boosted.left))
+        # The blend needs rows that every part has held out.
+        shared = np.flatnonzero(sample.folds < runs.count)
+        self.sample = sample.take(shared)
+        self.parts = {name: part.on(shared) for name, part in parts.items()}
+        self.parts["boosted"] = boosted.on(np.searchsorted(runs.held, rows[shared]))
 
     def part_weights(self) -> dict[str, float]:
         return dict.fromkeys(PARTS, 0.0) | dict(zip(self.parts, self.shares.tolist(), strict=True))
@@ -125,16 +131,39 @@ class Training:
 
 def blend(problem: Problem, held_out: np.ndarray) -> np.ndarray:
     """The weights, none negative, with the lowest held-out loss. Their sum calibrates."""
-    outcome, flat = problem.loss.outcome, held_out.reshape(len(held_out), -1).astype(float)
+    outcome, flat = problem.loss.outcome, held_out.astype(float)
+    if (
+        held_out.shape[1] > 1
+    ):  # Against the likeliest class, the diagonal curvature is near the true one.
+        likeliest = flat.mean(axis=0).argmax(axis=0)
+        flat -= np.take_along_axis(flat, likeliest[None, None], axis=1)
+    flat = flat.reshape(len(flat), -1)
     weights = problem.weights / (outcome.dispersion(held_out.mean(axis=0), problem.weights) + 1e-9)
 
-    def objective(shares: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = (shares @ flat).reshape(held_out.shape[1:])
-        uneven, excess = shares - shares.mean(), shares.sum() - 1
-        penalty = EVEN_WEIGHTS * uneven @ uneven + UNIT_SUM * excess**2
-        slope = 2 * (EVEN_WEIGHTS * uneven + UNIT_SUM * excess)
-        residuals = outcome.derivatives(scores, weights)[0].ravel()
-        return outcome.losses(scores, weights) @ weights + penalty, slope - flat @ residuals
+    count = len(flat)
+    penalty = 2 * EVEN_WEIGHTS * (np.eye(count) - 1 / count) + 2 * UNIT_SUM
 
-    even = np.full(len(flat), 1 / len(flat))
-    return minimize(objective, even, jac=True, bounds=[(0, 5)] * len(flat), tol=1e-5).x
+    def objective(shares: np.ndarray) -> float:
+        scores = (shares @ flat).reshape(held_out.shape[1:])
+        return (
+            outcome.losses(scores, weights) @ weights
+            + (shares - even) @ penalty @ (shares - even) / 2
+        )
+
+    shares = even = np.full(count, 1 / count)
+    value = objective(shares)
+    for _ in range(
+        BLEND_STEPS
+    ):  # Newton's method, each step a least-squares fit without negatives.
+        scores = (shares @ flat).reshape(held_out.shape[1:])
+        residuals, curvatures = outcome.derivatives(scores, weights)
+        hessian = (flat * curvatures.ravel()) @ flat.T + penalty
+        descent = flat @ residuals.ravel() - penalty @ (shares - even)
+        root = np.linalg.cholesky(hessian + 1e-10 * np.diag(hessian.diagonal()))
+        step = nnls(root.T, root.T @ shares + np.linalg.solve(root, descent))[0] - shares
+        while (trial := objective(shares + step)) > value and step @ descent > BLEND_TOLERANCE:
+            step /= 2
+        shares, value = shares + step, trial
+        if step @ descent <= BLEND_TOLERANCE:
+            break
+    return shares

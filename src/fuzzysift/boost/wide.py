@@ -111,7 +111,9 @@ def fit_exactly(problem: Problem, view: View) -> Part:
     components = np.zeros((2 * len(depths), len(start)), np.float32)
     components[1::2] = view.mixing.T @ coefficients.T
     intercept = problem.baseline - coefficients @ means
-    return Part(Terms(depths, view.ramps, components), intercept, start + slope * fits[best])
+    held_out = start + slope * fits[best]
+    left = problem.misfit(held_out) / max(problem.misfit(start), 1e-12)
+    return Part(Terms(depths, view.ramps, components), intercept, held_out, left)
 
 
 def _features(problem: Problem, view: View) -> np.ndarray:
@@ -121,7 +123,7 @@ def _features(problem: Problem, view: View) -> np.ndarray:
     for first in range(0, len(features), step):
         mixing = view.mixing[first : first + step]
         used = np.unique(mixing.indices)
-        table = cell_table(problem.inputs, np.ones(len(used), np.int32), view.ramps.take(used), 0)
+        table = cell_table(problem.inputs, np.ones(len(used), np.int32), view.ramps.take(used))
         features[first : first + step] = (mixing[:, used] @ table)[:, : problem.n_rows]
     return features
 

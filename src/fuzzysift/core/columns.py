@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_array, check_consistent_length
+from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fuzzysift.core.errors import Refusal
@@ -16,6 +16,7 @@ from fuzzysift.core.outcome import Outcome, read_outcome
 
 # One entry per column: its levels if it is categorical, None if it is numeric.
 Levels = list[list[Any] | None]
+TIMES = datetime.date, datetime.timedelta
 
 
 class NoColumns(np.ndarray):
@@ -44,42 +45,55 @@ def _unnamed(frame: pd.DataFrame) -> bool:
 
 def find_levels(frame: pd.DataFrame) -> Levels:
     """Numbers are numeric whatever holds them. Categories and text have the levels that occur."""
-    levels: Levels = []
-    for position, dtype in enumerate(frame.dtypes):
-        if dtype.kind in "fiubc":
-            levels.append(None)
-            continue
-        values = frame.iloc[:, position].dropna().unique().tolist()
-        declared = isinstance(dtype, pd.CategoricalDtype) or "dictionary" in dtype.name
-        dated = any(isinstance(value, datetime.date | datetime.timedelta) for value in values)
-        if dtype.kind in "mM" or (dated and not declared):
+    return _read_frame(frame)[1]
+
+
+def _read_frame(frame: pd.DataFrame, levels: Levels | None = None) -> tuple[np.ndarray, Levels]:
+    """The coded matrix, and the levels, which are learned if none are given."""
+    kinds = {dtype.kind for dtype in set(frame.dtypes)}
+    if "c" in kinds:
+        raise Refusal("Complex data not supported. Take the real part or the modulus.")
+    if kinds <= set("fiub") and all(known is None for known in levels or ()):
+        return frame.to_numpy(dtype=float, na_value=np.nan), [None] * frame.shape[1]
+    matrix, found = np.empty(frame.shape[::-1]), []
+    for position, (name, column) in enumerate(frame.items()):
+        array, known = column.array, None if levels is None else levels[position]
+        if array.dtype.kind in "fiub" and known is None:
+            matrix[position] = array.to_numpy(dtype=float, na_value=np.nan)
+        else:
+            codes, distinct = array.factorize()
+            values = np.asarray(distinct, dtype=object).tolist()
+            known = _learn_levels(name, array.dtype, values) if levels is None else known
+            coded = _as_numbers(name, values) if known is None else _positions(values, known)
+            matrix[position] = np.array([*coded, np.nan])[codes]
+        found.append(known)
+    return matrix.T, found
+
+
+def _learn_levels(name: Any, dtype: Any, values: list[Any]) -> list[Any] | None:
+    if not (isinstance(dtype, pd.CategoricalDtype) or "dictionary" in dtype.name):
+        kinds = set(map(type, values))
+        if dtype.kind in "mM" or any(issubclass(kind, TIMES) for kind in kinds):
             raise Refusal(
-                f"Column {frame.columns[position]!r} holds dates or durations. "
-                "Drop it, or turn it into numbers."
+                f"Column {name!r} holds dates or durations. Drop it, or turn it into numbers."
             )
-        numeric = all(isinstance(value, numbers.Number | np.bool_) for value in values)
-        levels.append(None if values and numeric and not declared else sorted(values, key=str))
-    return levels
+        if kinds and all(issubclass(kind, numbers.Number | np.bool_) for kind in kinds):
+            return None
+    return sorted(values, key=str)
+
+
+def _as_numbers(name: Any, values: list[Any]) -> list[float]:
+    try:
+        return [float(value) for value in values]
+    except (ValueError, TypeError) as error:
+        raise Refusal(f"Column {name!r} should hold numbers: {error}.") from None
 
 
 def code_levels(X: Any, levels: Levels) -> Any:
     """Floats, with each level as its position, and missing or unseen ones as NaN."""
-    plain = not isinstance(X, pd.DataFrame) or all(kind.kind in "fiubc" for kind in set(X.dtypes))
-    if plain and all(known is None for known in levels):
+    if not isinstance(X, pd.DataFrame) and all(known is None for known in levels):
         return X
-    frame = pd.DataFrame(X)
-    matrix = np.empty(frame.shape)
-    for position, ((name, column), known) in enumerate(zip(frame.items(), levels, strict=True)):
-        if known is not None:
-            codes, seen = pd.factorize(column)
-            matrix[:, position] = np.array([*_positions(seen.tolist(), known), np.nan])[codes]
-            continue
-        try:
-            column = column if column.dtype.kind in "fiub" else column.astype(object)
-            matrix[:, position] = column.to_numpy(dtype=float, na_value=np.nan)
-        except (ValueError, TypeError) as error:
-            raise Refusal(f"Column {name!r} should hold numbers: {error}.") from None
-    return matrix
+    return _read_frame(pd.DataFrame(X), levels)[0]
 
 
 def _positions(values: Sequence[Any], known: Sequence[Any]) -> list[float]:
@@ -108,7 +122,7 @@ def _as_number(value: Any) -> Any:
 
 def as_matrix(frame: pd.DataFrame) -> np.ndarray:
     """A frame as floats, to compare its rows with each other."""
-    return np.asarray(code_levels(frame, find_levels(frame)), dtype=float)
+    return _read_frame(frame)[0]
 
 
 def column_names(fitted: Any) -> list[str]:
@@ -139,9 +153,10 @@ class TableEstimator(BaseEstimator):
         if isinstance(X, pd.DataFrame):
             if not X.shape[1] and self._needs_columns:
                 raise Refusal("X has no columns. If a selector came first, nothing was relevant.")
-            self.levels_ = find_levels(X)
-            matrix = self._as_floats(code_levels(X, self.levels_))
+            matrix, self.levels_ = _read_frame(X)
+            matrix = self._as_floats(matrix)
         else:
+            self.__dict__.pop("levels_", None)
             matrix = self._as_floats(X)
             self.levels_ = [None] * matrix.shape[1]
         validate_data(self, X, skip_check_array=True, y="no_validation")
@@ -154,7 +169,10 @@ class TableEstimator(BaseEstimator):
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
         outcome: Outcome = read_outcome(y, kind)
-        check_consistent_length(matrix, range(len(outcome)))
+        if len(matrix) != len(outcome):
+            raise Refusal(
+                f"X has {len(matrix)} rows and y {len(outcome)}: inconsistent numbers of samples."
+            )
         if hasattr(outcome, "classes"):
             self.classes_ = outcome.classes
         return outcome
@@ -189,8 +207,8 @@ class TableEstimator(BaseEstimator):
         return self._as_floats(code_levels(X, self.levels_))
 
     def _as_floats(self, X: Any) -> np.ndarray:
-        if isinstance(X, pd.DataFrame) and not X.shape[1]:
-            return np.empty(X.shape)
+        if getattr(self, "levels_", None) == [] and not np.shape(X)[1]:
+            return X
         matrix = check_array(
             X, dtype=np.float64, order="C", ensure_all_finite="allow-nan", estimator=self
         )

@@ -48,9 +48,10 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     if options.get("fastmath"):
         # A callee would round one way in the process that compiled it, and another once cached.
         options["forceinline"] = True
+    options["no_cfunc_wrapper"] = True
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     config: Any = numba.config
-    if config.DISABLE_JIT:
+    if config.DISABLE_JIT or options.get("no_cpython_wrapper"):  # Its caller's cache holds it.
         return compiled
     chosen = config.CACHE_DIR
     build = f"{get_host_cpu_name()}{'-checked' if config.BOUNDSCHECK else ''}"
@@ -60,6 +61,12 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         compiled.enable_caching()
     config.CACHE_DIR = chosen
     return compiled
+
+
+# For kernels that make no arrays. Counting references would cost more than their work.
+borrowing_kernel = partial(kernel, _nrt=False)
+# For those that only kernels may call. Entry points for Python would double the compile time.
+inner_kernel = partial(borrowing_kernel, forceinline=True, no_cpython_wrapper=True)
 
 
 def thread_map(

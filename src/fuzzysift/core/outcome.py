@@ -80,7 +80,7 @@ class Outcome(ABC):
         return np.exp(difference)
 
     def _mean(self, values: np.ndarray, weights: Any) -> float:
-        return float(values @ weights / weights.sum() if np.ndim(weights) else values.mean())
+        return float(values.mean() if np.isscalar(weights) else values @ weights / weights.sum())
 
 
 def log_probabilities(scores: np.ndarray) -> np.ndarray:
@@ -147,10 +147,18 @@ class Classes(Outcome):
         return logs if self.n_scores > 1 else logs[1:] - logs[0]
 
     def losses(self, scores: np.ndarray, weights: Any = 1.0) -> np.ndarray:
-        return -log_probabilities(scores)[self.codes, np.arange(len(self))]
+        if len(scores) == 1:
+            against = scores[0] * (1 - 2 * self.indicators[0])
+            return np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against)))
+        shifted = scores - scores.max(axis=0)
+        return np.log(np.exp(shifted).sum(axis=0)) - shifted[self.codes, np.arange(len(self))]
 
     def derivatives(self, scores: np.ndarray, weights: Any = 1.0) -> tuple[np.ndarray, np.ndarray]:
-        fitted = np.exp(log_probabilities(scores))[-len(scores) :]
+        if len(scores) == 1:
+            fitted = 1 / (1 + np.exp(np.minimum(-scores, 80)))
+        else:
+            fitted = np.exp(scores - scores.max(axis=0))
+            fitted /= fitted.sum(axis=0)
         return weights * (self.indicators - fitted), weights * (fitted * (1 - fitted))
 
     def information(self, design: np.ndarray, scores: np.ndarray, weights: Any = 1.0) -> np.ndarray:
@@ -298,14 +306,17 @@ def _read_column(y: Any) -> np.ndarray:
     y = column_or_1d(y.to_numpy() if isinstance(y, pd.Series) else y, warn=True)
     if pd.isna(y).any():
         raise Refusal("y contains NaN or missing labels. Drop those rows.")
-    return check_array(y, ensure_2d=False, dtype=None, input_name="y")
+    return (
+        check_array(y, ensure_2d=False, dtype=None, input_name="y") if y.dtype.kind in "fc" else y
+    )
 
 
 def _read_classes(y: Any) -> Classes:
     from sklearn.utils.multiclass import check_classification_targets
 
     labels = _read_column(y)
-    check_classification_targets(labels)
+    if labels.dtype.kind not in "biuU" and pd.api.types.infer_dtype(labels) != "string":
+        check_classification_targets(labels)
     codes, classes = pd.factorize(labels, sort=True)
     return Classes(codes.astype(np.int64), classes, 1 if len(classes) == 2 else None)
 
