@@ -24,6 +24,7 @@ PACKAGES = ("fuzzysift", "snakemake", "numpy", "pandas", "scipy", "scikit-learn"
 def report_files(run: Run) -> dict[str, str]:
     """The default target's files, by path under `reports/`."""
     pages: dict[str, str] = {}
+    further: list[str] = []  # For findings.txt. On the page they open each table's own part.
     if len(run.sections) == 1:
         (name,) = run.sections
         findings, target = run.sections[name]["findings"], run.sections[name]["target"]
@@ -35,6 +36,7 @@ def report_files(run: Run) -> dict[str, str]:
         own = {name: section for name, section in run.sections.items() if section["own"]}
         if len(own) <= MOST_TABLES_IN_FINDINGS:
             findings += [f"{name}: {section['findings'][0]}" for name, section in own.items()]
+            further = [f"{name}: {line}" for name in own for line in own[name]["findings"][1:]]
         opening, rest = [dataset_table(run)], comparison_blocks(run)
         if len(run.sections) <= MOST_SECTIONS_ON_A_PAGE:
             rest += dataset_sections(run)
@@ -53,7 +55,8 @@ def report_files(run: Run) -> dict[str, str]:
         caption += f" {wording.COLLAPSED}" * (len(shown) < failed)
         opening.insert(0, Table("failures", caption, shown, numbers=table))
     opening = [*opening_blocks(findings), *opening]
-    return pages | page_files(run, title, findings, opening, [*rest, *provenance_blocks(run)])
+    rest += provenance_blocks(run)
+    return pages | page_files(run, title, findings + further, opening, rest)
 
 
 def single_page(
