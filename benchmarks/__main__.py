@@ -9,8 +9,14 @@ from importlib.metadata import version
 from pathlib import Path
 
 PAGE = Path(__file__).parents[1] / "docs/performance.md"
+RESULTS = Path(__file__).parent / "results"
+LONGEST_TABLE = 26  # Rows. A longer one is written as a CSV file.
 SECTIONS = {
+    "boosters": "The full model against the strongest peers",
     "boost": "Boosted F¹-transforms",
+    "parts": "The parts of the full model",
+    "wide": "Wide tables",
+    "outcomes": "Numbers and survival times",
     "rules": "The rule card",
     "selection_errors": "Selection: false discoveries and recall",
     "selection_speed": "Selection: speed",
@@ -37,7 +43,9 @@ def machine() -> str:
     cpuinfo = Path("/proc/cpuinfo")
     named = re.search(r"model name\s*: (.*)", cpuinfo.read_text()) if cpuinfo.exists() else None
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 2**30
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("scikit-learn", "numba"))
+    libraries = ", ".join(
+        f"{name} {version(name)}" for name in ("fuzzysift", "scikit-learn", "numba")
+    )
     return (
         f"{named[1] if named else platform.processor()}, {os.cpu_count()} cores, {memory:.0f} GiB, "
         f"Python {platform.python_version()}, {libraries}"
@@ -48,6 +56,11 @@ def section(name: str) -> str:
     module = import_module(f"benchmarks.{name}")
     parts = [f"## {SECTIONS[name]}", str(module.__doc__).strip()]
     for heading, table in module.measure().items():
+        if len(table) > LONGEST_TABLE:
+            path = RESULTS / f"{name}-{re.sub(r'[^a-z0-9]+', '-', heading.lower())}.csv"
+            table.to_csv(path, index=False)
+            parts.append(f"{heading}: see [{path.name}](../benchmarks/results/{path.name}).")
+            continue
         shown = table.astype(object).fillna("–").map(lambda cell: str(cell).replace("|", r"\|"))
         lines = [list(map(str, shown.columns)), ["---"] * shown.shape[1], *shown.to_numpy()]
         parts += [f"### {heading}", "\n".join(f"| {' | '.join(line)} |" for line in lines)]

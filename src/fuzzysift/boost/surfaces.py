@@ -13,7 +13,7 @@ from fuzzysift.core.outcome import Outcome
 from fuzzysift.core.partition import memberships
 
 CURVE_POINTS, SURFACE_POINTS, SHOWN_LEVELS = 200, 40, 30
-BAND_NODES = (0.01, 0.15, 0.38, 0.62, 0.85, 0.99)  # Quantiles.
+BAND_NODES = 1.5  # Times the fourth root of the rows.
 BAND_RIVALS = 10  # The strongest other terms, which could take a share of the effect.
 BAND_ROWS = 20_000
 WIDEST_ERROR = 3.0  # The standard error where no row says anything, in units of the noise.
@@ -73,7 +73,8 @@ def add_band(
 ) -> pd.DataFrame:
     """A pointwise 95% band: the sampling error of the feature's F-transform, beside its rivals.
 
-    The rows of one unit together count as one row.
+    The model shrinks its curve, so the band also takes in the curve that the transform of the
+    residuals would correct it to. The rows of one unit together count as one row.
     """
     model, [column] = effects.model, effect.columns
     step = -(-len(matrix) // BAND_ROWS)
@@ -81,7 +82,8 @@ def add_band(
     outcome, values = outcome.take(np.arange(0, len(units), step)), matrix[:, column]
     nodes = coded[~np.isnan(coded)]
     if model.encoding.kinds[column] != LEVEL and not np.isnan(values).all():
-        nodes = np.unique(np.nanquantile(values, BAND_NODES, method="nearest"))
+        shares = np.linspace(0.005, 0.995, int(BAND_NODES * weights.sum() ** 0.25) + 1)
+        nodes = np.unique(np.nanquantile(values, shares, method="nearest"))
     own, grid = (
         np.column_stack([memberships(nodes, np.ascontiguousarray(at)), np.isnan(at)])
         for at in (values, coded)
@@ -89,12 +91,16 @@ def add_band(
     inputs, scores = encode(matrix, model.encoding), model.scores(matrix)
     others = [other for other in effects.named.values() if column not in other.columns]
     rivals = [other.at(inputs, len(matrix)) for other in others[:BAND_RIVALS]]
-    errors = []
-    for score, curvature in enumerate(outcome.derivatives(scores, weights)[1]):
+    errors, shifts, centred = [], [], grid - own.mean(axis=0)
+    residuals, curvatures = outcome.derivatives(scores, weights)
+    for score, curvature in enumerate(curvatures):
         design = np.column_stack([own, *(rival[:, score] for rival in rivals)])
         information = (design.T * curvature) @ design + np.eye(design.shape[1]) / WIDEST_ERROR**2
-        covariance = np.linalg.inv(information)[: own.shape[1], : own.shape[1]]
-        centred = grid - own.mean(axis=0)
-        errors.append(np.sqrt(np.einsum("gi,ij,gj->g", centred, covariance, centred)))
+        spread = centred @ np.linalg.inv(information)[: own.shape[1]]
+        errors.append(np.sqrt((spread[:, : own.shape[1]] * centred).sum(axis=1)))
+        shifts.append(spread @ (residuals[score] @ design))
     margin = 1.96 * np.sqrt(outcome.dispersion(scores, weights)) * np.concatenate(errors)
-    return surface.assign(low=surface["score"] - margin, high=surface["score"] + margin)
+    shift, curve = np.concatenate(shifts), surface["score"]
+    return surface.assign(
+        low=curve + np.minimum(shift, 0) - margin, high=curve + np.maximum(shift, 0) + margin
+    )
