@@ -122,7 +122,7 @@ def dataset_table(run: Run) -> Table:
                 "95% interval": "Failed"
                 if model["failure"]
                 else f"{model['accuracy_low']:.3f} to {model['accuracy_high']:.3f}",
-                "Commonest class": model["majority_rate"],
+                "Guessing": model["majority_rate"],
                 "Best other accuracy": others.max(),
                 "Which": TITLES[str(others.idxmax())] if len(others) else "",
             }

@@ -1,11 +1,10 @@
 """How well the model predicts: its discrimination and its calibration."""
 
-import numpy as np
 import pandas as pd
 
 from fuzzysift.evaluation.assessment import FOLDS_TEXT, GUESSING, METHODS_TEXT, Assessment
 from fuzzysift.evaluation.measures import METRICS
-from fuzzysift.evaluation.names import MODEL
+from fuzzysift.evaluation.names import LEAK_FREE, MODEL
 from fuzzysift.report import performance_figures as draw
 from fuzzysift.report import wording
 from fuzzysift.report.canvas import short
@@ -70,7 +69,7 @@ def _outcome(results: Results) -> str:
 def findings(results: Results) -> list[str]:
     if pick(results["assessment"].metrics, method=MODEL).empty:
         return [_outcome(results)]
-    auc, where = score(results, "auc"), "In this cohort" if results.external else "Cross-validated"
+    auc, where = score(results, "auc"), _setting(results)
     name = "AUC" if results.positive is not None else "mean AUC over classes"
     ranking = f"{where}, the model's {name} is {interval(auc, '95% interval ')}"
     if pd.isna(auc["estimate"]):
@@ -148,7 +147,7 @@ def blocks(results: Results) -> list[Block]:
     shown: list[Block] = [Table("performance", caption, table, numbers=own.drop(columns="method"))]
     if not results.external:
         shown.insert(0, Text(_caveat(results)))
-    shown.append(Figures(_figures(results)))
+    shown.append(Figures(_roc_figure(results) + _calibration_figure(results)))
     if len(assessment.classes):
         caption = (
             "Each class against the rest, with 95% intervals. Sensitivity is the share of its rows "
@@ -161,11 +160,11 @@ def blocks(results: Results) -> list[Block]:
 
 def _caveat(results: Results) -> str:
     group = results.facts["group"]
-    unseen = f"any row with the same {group}" if group else "that row"
+    unseen = f"any row with the same {group}" if group else "the row"
     return (
-        f"Each row was predicted by a model that had not seen {unseen}. The figures hold for data "
-        "like this table's, if every feature is known at the time of prediction. Cross-validation "
-        "cannot tell whether a column was filled in after the outcome, or how the model fares "
+        f"Each prediction is by a model that had not seen {unseen}. The figures hold for data like "
+        "this table's, if every feature is known at the time of prediction. Holding rows out "
+        "cannot show whether a column was filled in after the outcome, or how the model fares "
         "elsewhere."
     )
 
@@ -178,56 +177,59 @@ def confusion(results: Results, rule: str = "the most probable class") -> Table:
     return Table("confusion", caption, table, MOST_ROWS_SHOWN * (len(table) <= MOST_ROWS_SHOWN))
 
 
-def _figures(results: Results) -> list[Figure]:
+def _subject(results: Results) -> str:
+    if results.positive is not None:
+        return results.event
+    every = results["assessment"].roc["class"].nunique() == len(results.classes)
+    return "each class against the rest" if every else "the commonest classes against the rest"
+
+
+def _roc_figure(results: Results) -> list[Figure]:
     assessment: Assessment = results["assessment"]
-    figures, two = [], results.positive is not None
-    subject = results.event if two else "each class against the rest"
-    if not two and assessment.roc["class"].nunique() < len(results.classes):
-        subject = "the commonest classes, each against the rest"
-    curves = {}
+    areas = pick(assessment.classes, metric="auc").set_index("class")["estimate"]
+    curves, marks = {}, {}
     for name, curve in assessment.roc.groupby("class", sort=False):
-        area = (
-            score(results, "auc")
-            if two
-            else one(assessment.classes, **{"class": name}, metric="auc")
-        )
-        curves[f"{'The model' if two else short(name, 18)}, AUC {number(area['estimate'])}"] = curve
-    marks = {}
-    if two:
-        stated = assessment.thresholds
-        stated = stated[stated["used"].astype(bool) | (stated["rule"] == "prevalence")]
-        for threshold, rows in stated.groupby("threshold"):
-            rates = dict(zip(rows["metric"], rows["estimate"], strict=True))
-            marks[f"Threshold {threshold_percent(threshold)}"] = (
-                1 - rates["specificity"],
-                rates["sensitivity"],
-            )
-    if curves:
-        caption = (
-            f"ROC curve for {subject}: what each threshold finds, and at what cost in false calls."
-        )
-        figures.append(Figure("roc", caption, draw.roc(curves, marks)))
-    curves = {
-        "The model" if two else str(name): curve.astype(
-            dict.fromkeys(["predicted", "estimate", "low", "high"], np.float64)
-        )
-        for name, curve in assessment.calibration.groupby("class", sort=False)
-    }
-    if curves:
-        band = ", with a 95% band" * (len(curves) <= draw.MOST_BANDS)
-        caption = (
-            f"Calibration for {subject}{band}. Where the curve is above the dotted line, the class "
-            "is more common than predicted."
-        )
-        risks = pick(assessment.risks, **{"class": assessment.calibration["class"].iloc[0]})
-        figures.append(Figure("calibration", caption, draw.calibration(curves, risks)))
-    return figures
+        label = "The model" if areas.empty else short(name, 18)
+        curves[f"{label}, AUC {number(areas.get(name, score(results, 'auc')['estimate']))}"] = curve
+    for threshold, rows in assessment.thresholds.groupby("threshold"):
+        if rows["used"].any() or "prevalence" in set(rows["rule"]):
+            rates = rows.set_index("metric")["estimate"]
+            point = 1 - rates["specificity"], rates["sensitivity"]
+            marks[f"Threshold {threshold_percent(threshold)}"] = point
+    caption = f"ROC curve for {_subject(results)}: what each threshold finds, and calls falsely."
+    return [Figure("roc", caption, draw.roc(curves, marks))] if curves else []
+
+
+def _calibration_figure(results: Results) -> list[Figure]:
+    assessment: Assessment = results["assessment"]
+    by_class = assessment.calibration.groupby("class", sort=False)
+    curves = {str(name) if results.positive is None else "The model": c for name, c in by_class}
+    if not curves:
+        return []
+    band = ", with a 95% band" * (len(curves) <= draw.MOST_BANDS)
+    caption = (
+        f"Calibration for {_subject(results)}{band}. Where the curve is above the dotted line, the "
+        "class is more common than predicted."
+    )
+    risks = assessment.risks[assessment.risks["class"].isin(by_class.groups)]
+    return [Figure("calibration", caption, draw.calibration(curves, risks))]
+
+
+def _splits(results: Results) -> int:
+    """Fewer than the folds where a table is so large that one split was enough."""
+    return int(one(results["metrics"], method=MODEL, protocol=LEAK_FREE)["splits"])
+
+
+def _setting(results: Results) -> str:
+    if results.external:
+        return "In this cohort"
+    return "On held-out rows" if _splits(results) < results["study"].folds else "Cross-validated"
 
 
 def methods(results: Results) -> list[str]:
     if results.external:
         return ["The saved model was applied as it is, with no refitting.", METHODS_TEXT]
-    folds, splits = results["study"].folds, int(one(results["metrics"], method=MODEL)["splits"])
+    folds, splits = results["study"].folds, _splits(results)
     design = f"{folds}-fold stratified cross-validation"
     if splits > folds:
         design += f", repeated {splits // folds} times"

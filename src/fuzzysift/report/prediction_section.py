@@ -24,9 +24,7 @@ def blocks(results: Results) -> list[Block]:
         Predicted=_calls(results, probabilities), Fold=tested["split"].to_numpy() + 1
     )
     risks = pd.DataFrame(probabilities, listed.index, [f"P({name})" for name in results.classes])
-    caption = (
-        "Each row's prediction in the first repeat of the folds, by its row in your file, is in"
-    )
+    caption = "The first repeat's predictions, by row of your file, are in"
     shown: list[Block] = [_per_group(results, listed, risks)] if "Group" in listed else []
     return [*shown, Table("predictions", caption, listed.join(risks.round(6)), most_rows=0)]
 
