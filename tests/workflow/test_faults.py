@@ -5,11 +5,15 @@ import resource
 import shutil
 import signal
 import socket
+import subprocess
+import sys
 import time
 
 import pandas as pd
 import pytest
 from scenarios import ROOT, Project, messages, planted_table
+
+from fuzzysift.runtime import reasons
 
 
 @pytest.fixture
@@ -167,3 +171,14 @@ def test_with_no_network_and_no_mirror_it_says_which_file_to_put_where(tmp_path)
         output = project.run("--cores", "1", succeeds=False)
     assert "data/raw/sonar/sonar.all-data" in " ".join(messages(output))
     assert "Finished job" not in output
+
+
+def test_reasons_from_other_processes_reach_the_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(reasons, "_here", {})
+    attempts = [("a", "Too big."), ("b", "Too big."), ("c", "Killed."), ("c", "")]
+    script = f"from fuzzysift.runtime.reasons import record; [record(*a) for a in {attempts}]"
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert reasons.recorded() == ["Too big."]
+    reasons.forget()
+    assert reasons.recorded() == []

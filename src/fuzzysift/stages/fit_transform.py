@@ -33,8 +33,10 @@ def partition_sizes(job: Job) -> None:
     curve = [pd.DataFrame(columns=["method", "n_nodes", "phase", "accuracy", "failure"])]
     for size in job.params["sizes"]:
         model = build(method, job.params["seed"], job.threads, n_nodes=size, **settings)
-        record, predictions = run_trial(model, X, data.codes, data.units(), split)
-        scores = score_splits(pd.DataFrame([record]), predictions, data.codes, data.positive)
+        record, predictions = run_trial(model, X, data.outcome.codes, data.units(), split)
+        scores = score_splits(
+            pd.DataFrame([record]), predictions, data.outcome.codes, data.outcome.positive
+        )
         curve.append(scores.assign(method=method, n_nodes=size).reindex(columns=curve[0].columns))
     artifacts.write(pd.concat(curve).infer_objects(), job.output["curve"])
 
