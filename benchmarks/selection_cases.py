@@ -129,7 +129,8 @@ def outcome_of(scores, kind, rng, censored_by=None):
         return scores + rng.standard_t(3, len(scores)) / np.sqrt(3)
     time = rng.exponential(np.exp(-scores))
     end = rng.exponential(2 * np.exp(-(0 if censored_by is None else censored_by)), len(scores))
-    return pd.DataFrame({"event": time <= end, "time": np.ceil(20 * np.minimum(time, end))})
+    time, end = np.ceil(20 * time), np.ceil(20 * end)
+    return pd.DataFrame({"event": time <= end, "time": np.minimum(time, end)})
 
 
 def one_effect(seed, effect, kind="classes", rows=400, columns=10, skewed=False):

@@ -14,7 +14,6 @@ from fuzzysift.evaluation.dominance import dominant_column
 from fuzzysift.evaluation.fold_selection import Fold
 from fuzzysift.evaluation.methods import PREDICTORS, build
 from fuzzysift.evaluation.metrics import confusion, label_scores
-from fuzzysift.evaluation.recurrence import recurrence
 from fuzzysift.evaluation.scoring import fold_difference, pool_subsets
 from fuzzysift.evaluation.splits import leak_free_splits, site_splits
 from fuzzysift.evaluation.trials import run_trial
@@ -167,19 +166,6 @@ def test_plain_borutapy_is_scored_by_both_classifiers():
     split = leak_free_splits(y, np.arange(150), 3, 1, 0)[0]
     scores = Fold(X[["dose", "site"]], codes, np.arange(150), 1, split, 0).borutapy_scores(1)
     assert [(row["scorer"], row["features"]) for row in scores] == [("c50", 1), ("f1", 1)]
-
-
-def test_a_range_recurs_when_half_of_it_overlaps():
-    def ranges(rows):
-        frame = pd.DataFrame(rows, columns=["feature", "favours", "low", "high", "split"])
-        return frame.assign(
-            levels=None, open_below=frame["low"] == 0, open_above=frame["high"] == 20
-        )
-
-    folds = ranges([("a", "x", 0, 8, 0), ("a", "x", 9, 20, 1), ("a", "y", 0, 10, 2)])
-    assert recurrence(ranges([("a", "x", 0, 10, 0), ("b", "x", 0, 1, 0)]), folds, 2) == [1, 0]
-    other_side = ranges([("a", "y", 9, 20, 0)])
-    assert [recurrence(ranges([("a", "x", 0, 10, 0)]), other_side, k) for k in (2, 3)] == [[1], [0]]
 
 
 def test_a_failed_method_stays_in_the_means_and_ranks():

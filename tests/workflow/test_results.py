@@ -24,11 +24,11 @@ def test_a_refusing_method_is_listed_with_its_reason(study):
     assert (literal["accuracy"].isna() == literal["failure"].notna()).all()
 
 
-def test_the_planted_range_is_found_in_every_fold(study):
+def test_the_planted_range_is_found_with_its_effect(study):
     found = table(study, "ranges").query("dataset == 'own' and favours == 'ill'")
     assert list(found["feature"]) == ["dose"]
     assert abs(found["low"].item() - 0.6) < 0.06
-    assert found["folds_found"].item() == 3
+    assert 1 < found["effect_low"].item() < found["effect"].item() < found["effect_high"].item()
 
 
 def test_the_staged_chain_equals_the_estimator(study):

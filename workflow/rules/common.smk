@@ -194,12 +194,11 @@ def section_inputs(wildcards):
     if "without_dominant" in this.protocols:
         inputs["without_dominant"] = f"{DATA}/predictions/without_dominant.parquet"
     inputs["scree"] = f"{DATA}/pca/default/scree.parquet"
-    inputs["fold_ranges"] = f"{DATA}/ffs/fold_ranges.parquet"
     inputs["curves"] = [
         f"{DATA}/curves/{m}.parquet" for m in METHODS if METHODS[m].curve and m in this.protocols
     ]
     inputs["selection"] = selection_scores(this, DATA)
-    for name in ("variables", "verdicts", "binary", "ranges"):
+    for name in ("verdicts", "binary", "ranges"):
         inputs[name] = f"{DATA}/ffs/{name}.parquet"
     return in_folder(inputs, wildcards)
 

@@ -30,7 +30,7 @@ use rule light as fuzzify with:
         ),
 
 
-# Judge each variable against shadows.
+# Test each feature, and judge variables against shadows.
 use rule heavy as boruta with:
     input:
         **table(),
@@ -47,6 +47,7 @@ use rule heavy as boruta with:
             selector="{selector}",
             seeds=chain_seeds,
             settings=settings_of("{selector}"),
+            fdr=option("fdr", False),
         ),
 
 
@@ -77,7 +78,6 @@ use rule heavy as sweep_in_folds with:
         kernels=compiled("FuzzyFeatureSelector", "C50Classifier", "F1TransformClassifier"),
     output:
         scores=f"{DATA}/{{selector}}/fold_scores.parquet",
-        ranges=f"{DATA}/{{selector}}/fold_ranges.parquet",
     log:
         f"{LOGS}/folds-{{selector}}.log",
     priority: 10
@@ -90,6 +90,7 @@ use rule heavy as sweep_in_folds with:
             selector="{selector}",
             seed=setting("seed"),
             settings=settings_of("{selector}"),
+            fdr=option("fdr", False),
             eps=setting("eps"),
             combinations=published_only("published.combinations", []),
         ),

@@ -63,11 +63,11 @@ def ranking_finding(run: Run) -> str:
 
 def overview_findings(run: Run) -> list[str]:
     findings = [ranking_finding(run)]
-    ranges = pick(run.ranges, evidence="range")
+    ranges = run.ranges
     with_ranges = ranges["dataset"].nunique()
     findings.append(
         f"Relevant ranges were found in {with_ranges} of {len(run.sections)} datasets: "
-        f"{wording.count(len(ranges), 'range')} in all, each with a p-value adjusted for the "
+        f"{wording.count(len(ranges), 'range')} in all, each with a p-value corrected for the "
         "search."
     )
     return findings + paper_findings(run)
@@ -110,7 +110,7 @@ def dataset_table(run: Run) -> Table:
         metrics = pick(run.metrics, dataset=name, protocol=LEAK_FREE, method=list(PREDICTORS))
         metrics = metrics.set_index("method")
         model, others = metrics.loc[MODEL], metrics["accuracy"].drop(MODEL).dropna()
-        relevant = pick(run.ranges, dataset=name, evidence="range")["feature"].nunique()
+        relevant = pick(run.ranges, dataset=name)["feature"].nunique()
         rows.append(
             {
                 "Dataset": run.title(name),

@@ -3,6 +3,7 @@
 import json
 import platform
 from importlib.metadata import version
+from typing import Any
 
 import pandas as pd
 
@@ -122,10 +123,11 @@ def all_metrics(run: Run) -> pd.DataFrame:
 
 
 def all_ranges(run: Run) -> pd.DataFrame:
-    levels = run.ranges["levels"].map(
-        lambda found: None if found is None else json.dumps(list(found), ensure_ascii=False)
-    )
-    return run.ranges.assign(levels=levels)
+    def as_json(levels: Any) -> str | None:
+        return None if levels is None else json.dumps(list(levels), ensure_ascii=False)
+
+    lists = ("levels", "partner_levels")
+    return run.ranges.assign(**{name: run.ranges[name].map(as_json) for name in lists})
 
 
 def _versions() -> dict[str, str]:

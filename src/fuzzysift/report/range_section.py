@@ -1,85 +1,117 @@
 """A dataset's relevant ranges."""
 
+import numpy as np
 import pandas as pd
 
+from fuzzysift.report import range_figures, range_wording, wording
 from fuzzysift.report import selection_figures as draw
 from fuzzysift.report.document import Block, Figure, Figures, Table, Text
 from fuzzysift.report.range_wording import range_findings, range_methods
-from fuzzysift.report.results import Results, Section, pick
+from fuzzysift.report.results import Results, Section
 from fuzzysift.tables.spectra import axis, axis_columns
 
-FEATURES_DRAWN = {"own": 9, "catalogue": 4}
+FINDINGS_DRAWN = {"own": 9, "catalogue": 4}
 
 
 def range_blocks(results: Results) -> list[Block]:
-    # A feature that only the forest kept has a row too, but its range is no finding.
-    ranges = pick(results["ranges"], evidence="range")
-    blocks: list[Block] = []
-    if ranges.empty:
-        blocks.append(Text(" ".join(range_findings(results))))
+    leading = range_wording.without_repeats(results["ranges"])
+    blocks: list[Block] = [
+        Text(" ".join(range_findings(results))) if leading.empty else _table(results, leading),
+        *map(Text, range_wording.design_notes(results)),
+    ]
+    drawn = FINDINGS_DRAWN["own" if results.facts["own"] else "catalogue"]
+    # Ranges of one feature that favour one class share a figure.
+    apart = leading["kind"].where(leading["kind"].isin(["missing", "together"]), "")
+    findings = [rows for _, rows in leading.groupby(["feature", "favours", apart], sort=False)]
+    if len(findings) > drawn:
+        blocks.append(Text(f"The {drawn} strongest findings are drawn."))
+    figures = [_finding(results, rows, number) for number, rows in enumerate(findings[:drawn], 1)]
+    return [*blocks, Figures([*_spectra(results), *figures, *_chain_figures(results)])]
+
+
+def _table(results: Results, ranges: pd.DataFrame) -> Table:
+    rows, adjusted = list(ranges.itertuples()), range_wording.adjusted_for(results)
+    alike = range_wording.followers(results["ranges"])
+    table = {
+        "Feature": ranges["feature"],
+        "Range": [range_wording.condition(r).removeprefix(f"{r.feature} is ") for r in rows],
+        "Shape": list(map(range_wording.shape, rows)),
+        "Favours": ranges["favours"],
+        "Rows": ranges["rows"],
+        **({"Groups": ranges["groups"]} if "group" in results.rows else {}),
+        "Rate inside": ranges["rate_inside"],
+        "Rate outside": ranges["rate_outside"],
+    }
+    caption = (
+        "Ranges found on all rows, strongest first. A threshold or window has the 95% interval "
+        "of each edge. Where the rate only rises or falls with a feature, the range just divides "
+        "that slope, and its edge is no cut-off. The odds ratio compares inside with outside. "
+        "With its 95% interval, p and q, it is corrected for the search that picked the range, "
+        "so a finding that only just passed may have an interval that reaches 1. The rates are "
+        "not corrected. p bounds the chance of any false finding, and q their expected share."
+    )
+    if adjusted:
+        table["Unadjusted odds ratio"] = ranges["effect_unadjusted"].map(range_wording.ratio)
+        table["Adjusted odds ratio"] = ranges["effect_observed"].map(range_wording.ratio)
+        caption += (
+            f" The corrected odds ratio is also adjusted for {wording.listing(adjusted)}. The two "
+            "before it show what adjusting alone changes."
+        )
+    table["Corrected odds ratio"] = list(map(range_wording.with_interval, rows))
+    table |= {"Corrected p": ranges["p_value"], "q": ranges["q_value"]}
+    if alike:
+        table["Stands for"] = [wording.listing(alike.get(r.feature, []), most=3) for r in rows]
+        caption += (
+            " A feature stands for the relevant ones that are strongly correlated with it. "
+            "tables/ranges.csv lists them all."
+        )
+    return Table("ranges", caption, pd.DataFrame(table), most_rows=20)
+
+
+def _finding(results: Results, ranges: pd.DataFrame, number: int) -> Figure:
+    found = next(ranges.itertuples())
+    hits = (results.labels == found.favours).to_numpy(dtype=float)
+    units = np.asarray(results.rows.get("unit", np.arange(len(hits))))
+    column, caption = results.features[found.feature], f"The rate of “{found.favours}”"
+    if found.kind == "together":
+        svg = range_figures.pair_rates(results.features, hits, units, ranges)
+        caption += f" against {found.feature}, on either side of {found.partner}'s edge."
+    elif found.kind in ("levels", "missing"):
+        svg = range_figures.level_rates(column, hits, units, ranges)
+        caption += f" by {found.feature}."
     else:
-        table = {
-            "Feature": ranges["feature"],
-            "Range": ranges["extent"],
-            "Favours": ranges["favours"],
-            "Rows": ranges["rows"],
-            **({"Groups": ranges["groups"]} if "group" in results.rows else {}),
-            "Rate inside": ranges["rate_inside"],
-            "Rate outside": ranges["rate_outside"],
-            "Adjusted p": ranges["p_value"],
-            "Found again": [f"{r.folds_found} of {r.folds} folds" for r in ranges.itertuples()],
-        }
-        caption = (
-            "Ranges found on all rows. The p-value allows for the whole search. The rates come "
-            "from the rows that chose the range, so expect a smaller gap in new data."
-        )
-        blocks.append(Table("ranges", caption, pd.DataFrame(table), most_rows=20))
-    drawn = FEATURES_DRAWN["own" if results.facts["own"] else "catalogue"]
-    if ranges["feature"].nunique() > drawn:
-        blocks.append(Text(f"The {drawn} features with the strongest ranges are drawn."))
-    return [*blocks, Figures(_figures(results, ranges, drawn))]
+        svg = range_figures.rate_curve(column, hits, units, ranges)
+        caption += f" against {found.feature}, with the fuzzy range and the density of the rows."
+    caption += " Rates are not adjusted." * bool(range_wording.adjusted_for(results))
+    return Figure(f"feature-{number}", caption, svg)
 
 
-def _figures(results: Results, ranges: pd.DataFrame, drawn: int) -> list[Figure]:
-    labels, figures = results.labels, []
+def _spectra(results: Results) -> list[Figure]:
     spectra = results.features[axis_columns(results.features.select_dtypes("number").columns)]
-    if (positions := axis(spectra.columns)) is not None:
-        svg = draw.spectra(spectra, labels, positions, spectra.columns.isin(ranges["feature"]))
-        figures.append(
-            Figure("spectra", "Mean spectrum of each class, and the selected bands.", svg)
-        )
-    variables = results["variables"].assign(kept=results["verdicts"]["kept"].to_numpy())
-    for number, name in enumerate(ranges["feature"].unique()[:drawn], start=1):
-        values, found = results.features[name], pick(ranges, feature=name)
-        if values.dtype.kind == "f":
-            spans = found.dropna(subset="low")
-            svg = draw.memberships(values, labels, pick(variables, feature=name), spans)
-            caption = (
-                f"{name}: fuzzy sets over each class's histogram. A shaded range favours the "
-                "class of its colour."
-            )
-        else:
-            svg = draw.level_shares(values, labels, found)
-            caption = (
-                f"{name}: each class's commonest levels. A shaded level favours the class of its "
-                "colour."
-            )
-        figures.append(Figure(f"feature-{number}", caption, svg))
-    if results["verdicts"]["importance"].notna().any():
-        best = results["verdicts"].sort_values("importance", ascending=False, kind="stable")
+    if (positions := axis(spectra.columns)) is None:
+        return []
+    selected = spectra.columns.isin(results["ranges"]["feature"])
+    svg = draw.spectra(spectra, results.labels, positions, selected)
+    return [Figure("spectra", "Mean spectrum of each class, and the selected bands.", svg)]
+
+
+def _chain_figures(results: Results) -> list[Figure]:
+    figures, played = [], results["verdicts"].dropna(subset="importance")
+    if played["feature"].nunique() > 1:
+        best = played.sort_values("importance", ascending=False, kind="stable")
         best = best.drop_duplicates("feature")
         svg = draw.importance(best.assign(kept=best["feature"].isin(results["ranges"]["feature"])))
         caption = (
             "The leading features' best linguistic variables (LV, a fuzzy set) in Boruta's "
             "forest: median and quartiles. Ranges have a test of their own, so a feature may be "
-            "kept although the forest rarely needs it."
+            "kept although the forest, which has the others, rarely needs it."
         )
         figures.append(Figure("importance", caption, svg))
     if (binary := results["binary"]).any(axis=None):
         caption = "The binary table: which values lie in a relevant range."
-        figures.append(Figure("binary-table", caption, draw.binary_table(binary, labels)))
+        figures.append(Figure("binary-table", caption, draw.binary_table(binary, results.labels)))
     return figures
 
 
-READS = ("ranges", "variables", "verdicts", "binary")
+READS = ("ranges", "verdicts", "binary")
 RANGES = Section("ranges", "Relevant ranges", READS, range_blocks, range_findings, range_methods)

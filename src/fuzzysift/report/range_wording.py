@@ -1,69 +1,215 @@
 """Ranges in words."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
+from fuzzysift.core.adjustment import varying_rows
+from fuzzysift.core.outcome import read_outcome
 from fuzzysift.report import wording
-from fuzzysift.report.results import Results, pick
+from fuzzysift.report.results import Results
+from fuzzysift.selection.extent import plain_number
 from fuzzysift.tables.spectra import axis_columns, runs_of
 
 FEATURES_IN_FINDINGS = 3
+# With fewer rows or groups on one side, a range is listed but makes no headline.
+HEADLINE_ROWS, HEADLINE_GROUPS = 10, 5
 
 
-def by_strength(ranges: pd.DataFrame, rows: int) -> pd.DataFrame:
-    """The surest first. Strong ranges all reach the smallest p-value, so φ² breaks the tie."""
-    share, inside, outside = ranges["rows"] / rows, ranges["rate_inside"], ranges["rate_outside"]
-    overall = share * inside + (1 - share) * outside
-    phi_squared = (inside - outside) ** 2 * share * (1 - share) / (overall * (1 - overall))
-    return ranges.iloc[np.lexsort((-phi_squared, ranges["p_value"]))]
+def by_strength(ranges: pd.DataFrame) -> pd.DataFrame:
+    """The surest first. Strong ranges all reach the smallest p-value, so z breaks the tie."""
+    # A pair's p-value has no such floor, and would otherwise always lead.
+    floor = ranges["p_value"][ranges["kind"] != "together"].min()
+    return ranges.iloc[np.lexsort((-ranges["z"], np.fmax(ranges["p_value"], floor)))]
+
+
+def condition(found: Any) -> str:
+    """Which rows a range holds, for a row of the workflow's table of ranges."""
+    own = f"{found.feature} is {found.extent}"
+    paired = found.kind == "together"
+    return f"{own} and {found.partner} is {found.partner_extent}" if paired else own
+
+
+def shape(found: Any) -> str:
+    """A range's kind, with the 95% interval of each sharp edge."""
+    if found.kind == "trend":
+        return "rises with it" if found.open_above else "falls with it"
+    limits = (found.low_from, found.low_to), (found.high_from, found.high_to)
+    edges = [_between(*each) for each in limits if not np.isnan(each[0])]
+    if edges:
+        whose = "edge" if len(edges) == 1 else "edges"
+        return f"{found.kind}, with its {whose} within {' and '.join(edges)}"
+    return "window with soft edges" if found.kind == "window" else found.kind
+
+
+def _between(low: float, high: float) -> str:
+    """With enough digits to tell the two apart."""
+    digits = max(3, 2 + int(np.log10(max(abs(low), abs(high)) / (high - low) + 1)))
+    return f"{plain_number(low, digits)} to {plain_number(high, digits)}"
+
+
+def ratio(value: float) -> str:
+    return "–" if np.isnan(value) else f"{value:,.{2 if value < 10 else 1 if value < 100 else 0}f}"
+
+
+def with_interval(found: Any) -> str:
+    if np.isnan(found.effect):
+        return "–"
+    return f"{ratio(found.effect)} ({ratio(found.effect_low)} to {ratio(found.effect_high)})"
+
+
+def uses_fdr(results: Results) -> bool:
+    return bool(results.inputs.get("options", {}).get("fdr"))
+
+
+def adjusted_for(results: Results) -> list[str]:
+    site = results.facts.get("site")
+    return [*results.facts.get("covariates", []), *([site] if site else [])]
+
+
+def without_repeats(ranges: pd.DataFrame) -> pd.DataFrame:
+    """Each cluster's leader speaks for it, and one row for a pair. `ranges` is in order."""
+    paired = ranges["kind"] == "together"
+    ends = [frozenset(each) for each in zip(ranges["feature"], ranges["partner"], strict=True)]
+    repeated = paired & pd.Series(ends, ranges.index, dtype=object).duplicated()
+    return ranges[(paired | (ranges["feature"] == ranges["cluster"])) & ~repeated]
+
+
+def followers(ranges: pd.DataFrame) -> dict[str, list[str]]:
+    """By leader, the other features of its cluster."""
+    others = ranges[ranges["feature"] != ranges["cluster"]].drop_duplicates("feature")
+    return {str(leader): list(rows["feature"]) for leader, rows in others.groupby("cluster")}
 
 
 def range_findings(results: Results) -> list[str]:
     """How many features matter, then the best range of the leading ones."""
-    ranges, total = results["ranges"], results.features.shape[1]
+    ranges, covariates = results["ranges"], results.facts.get("covariates", [])
+    if not _comparable(results).any():
+        return [
+            f"No range could be tested: each {results.facts['site']} holds only one class, so "
+            "site and outcome cannot be told apart."
+        ]
+    adjusted = adjusted_for(results)
+    given = f", adjusted for {wording.listing(adjusted)}" if adjusted else ""
     if ranges.empty:
         units = results.rows["group"].nunique() if "group" in results.rows else len(results.rows)
         evidence = wording.count(units, "group" if "group" in results.rows else "row")
         return [
-            "Nothing is relevant: no range of any feature stands out from what chance would give. "
-            f"An effect too weak to show in {evidence} is not ruled out."
+            "Nothing is relevant: no range of any feature stands out from what chance would "
+            f"give{given}. An effect too weak to show in {evidence} is not ruled out."
         ]
-    tested = pick(ranges, evidence="range")
-    relevant = tested["feature"].nunique()
+    relevant, total = ranges["feature"].nunique(), results.features.shape[1] - len(covariates)
     opening = "Everything is relevant: a" if relevant == total else "A"
-    findings = [f"{opening} relevant range was found in {relevant:,} of {total:,} features."]
+    summary = f"{opening} relevant range was found in {relevant:,} of {total:,} features{given}."
+    if uses_fdr(results):
+        summary += " Up to 5% of such findings are expected to be false."
     spectrum = pd.Index(axis_columns(results.features.select_dtypes("number").columns))
-    bands = runs_of(spectrum.isin(tested["feature"]))
+    bands = runs_of(spectrum.isin(ranges["feature"]))
     band_of = {name: spectrum[start] for start, stop in bands for name in spectrum[start:stop]}
     if len(bands):
         spans = [" to ".join(dict.fromkeys(spectrum[[start, stop - 1]])) for start, stop in bands]
         options = results.inputs.get("options", {})
         treated = " Values are after preprocessing." * any(map(options.get, ("snv", "savgol")))
-        findings[0] += f" On the spectrum they lie at {wording.listing(spans, most=4)}.{treated}"
+        summary += f" On the spectrum they lie at {wording.listing(spans, most=4)}.{treated}"
+    leading = without_repeats(ranges)
+    leading = leading[[_is_headline(found, results) for found in leading.itertuples()]]
     # A band's points say the same thing, so its best one speaks for it.
-    leading = tested[~tested["feature"].map(lambda name: band_of.get(name, name)).duplicated()]
-    findings += [
-        f"Where {'the value at ' * (found.feature in band_of)}{found.feature} is {found.extent}, "
-        f"{found.rate_inside:.0%} of {found.rows:,} rows are “{found.favours}”, against "
-        f"{found.rate_outside:.0%} elsewhere (adjusted {wording.p_value(found.p_value)}; found "
-        f"again in {found.folds_found} of {found.folds} folds)."
-        for found in leading.head(FEATURES_IN_FINDINGS).itertuples()
+    leading = leading[~leading["feature"].map(lambda name: band_of.get(name, name)).duplicated()]
+    if leading.empty:
+        return [f"{summary} Each rests on a handful of rows, so see the table."]
+    alike = {} if len(bands) else followers(ranges)
+    return [
+        summary + " These are associations, and their odds ratios are corrected for the search.",
+        *(
+            _sentence(found, results, found.feature in band_of, alike.get(found.feature, []))
+            for found in leading.head(FEATURES_IN_FINDINGS).itertuples()
+        ),
     ]
-    if jointly := list(ranges["feature"][~ranges["feature"].isin(tested["feature"])].unique()):
-        findings.append(
-            "Relevant only together with other features, with no range of their own: "
-            f"{wording.listing(jointly)}."
+
+
+def _is_headline(found: Any, results: Results) -> bool:
+    known = results.features[found.feature].notna() | (found.kind == "missing")
+    groups = results.rows["group"].nunique() if "group" in results.rows else 0
+    enough_groups = found.groups >= min(HEADLINE_GROUPS, groups // 2)
+    return bool(min(found.rows, known.sum() - found.rows) >= HEADLINE_ROWS and enough_groups)
+
+
+def _sentence(found: Any, results: Results, on_spectrum: bool, alike: list[str]) -> str:
+    at = "the value at " * on_spectrum
+    strength = wording.p_value(found.q_value if uses_fdr(results) else found.p_value)
+    evidence = [f"corrected {strength.replace('p', 'q') if uses_fdr(results) else strength}"]
+    if not np.isnan(found.effect):
+        limits = f"95% interval {ratio(found.effect_low)} to {ratio(found.effect_high)}"
+        name = "adjusted odds ratio" if adjusted_for(results) else "odds ratio"
+        evidence.insert(0, f"{name} {ratio(found.effect)}, {limits}")
+    rates = (
+        f"{found.rate_inside:.0%} of {found.rows:,} rows are “{found.favours}”, against "
+        f"{found.rate_outside:.0%} elsewhere ({'; '.join(evidence)})."
+    )
+    sentence = f"Where {at}{condition(found)}, {rates}"
+    if found.kind == "trend":
+        verb = "rises" if found.open_above else "falls"
+        sentence = (
+            f"The rate of “{found.favours}” {verb} with {at}{found.feature}, and no sharp edge "
+            f"was shown. Where it is {found.extent}, {rates}"
         )
-    return findings
+    elif found.kind == "together":
+        sentence += " The two matter together."
+    elif found.kind in ("threshold", "window"):
+        sure = " (95% limits)" * (found.low_to > -np.inf or found.high_to > -np.inf)
+        sentence += f" This is a {shape(found)}{sure}."
+    if found.rate_inside <= found.rate_outside:
+        sentence += " The class is favoured there only when like is compared with like."
+    if alike:
+        verb = "is" if len(alike) == 1 else "are"
+        sentence += f" {wording.listing(alike, most=3)} {verb} strongly correlated with it."
+    return sentence
+
+
+def _comparable(results: Results) -> np.ndarray:
+    """The rows of the sites that hold more than one class."""
+    if "site" not in results.rows:
+        return np.ones(len(results.rows), dtype=bool)
+    sites = pd.factorize(results.rows["site"])[0]
+    return varying_rows(read_outcome(results.labels, "classes"), sites)
+
+
+def design_notes(results: Results) -> list[str]:
+    """Which rows the search could not use."""
+    notes, covariates = [], results.facts.get("covariates", [])
+    if gaps := int(results.features[covariates].isna().any(axis=1).sum()):
+        notes.append(
+            f"The tests and odds ratios leave out {wording.count(gaps, 'row')} with a gap in "
+            f"{wording.listing(covariates)}, which cannot be adjusted."
+        )
+    if (comparable := _comparable(results)).any() and not comparable.all():
+        rows = wording.count((~comparable).sum(), "row")
+        sites = list(map(str, results.rows["site"][~comparable].unique()))
+        notes.append(
+            f"Where {results.facts['site']} is {wording.listing(sites)} there is only one class, "
+            f"so site and outcome cannot be told apart in {rows}."
+        )
+    return notes
 
 
 def range_methods(results: Results) -> list[str]:
-    group = results.facts["group"]
+    group, site = results.facts["group"], results.facts.get("site")
+    covariates = results.facts.get("covariates", [])
+    error = (
+        "the false discovery rate (Benjamini and Hochberg)"
+        if uses_fdr(results)
+        else "the chance of any false finding (Westfall and Young's step-down test)"
+    )
     return [
-        "Relevant ranges were found by supervised fuzzy discretization, after Paja (2023). The "
-        "whole search was repeated on labels permuted"
+        "Relevant ranges were found by supervised fuzzy discretization, after Paja (2023). Each "
+        "feature was tested for a trend, a threshold, a window, a set of levels and being missing"
+        + (f", adjusted for splines of {wording.listing(covariates, 20)}" if covariates else "")
+        + ". The whole search was repeated on residuals permuted"
         + (f" by {group}" if group else " at random")
-        + ", which gave step-down adjusted p-values (Westfall and Young). Boruta, with shadows cut "
-        "like the real features, looked for interactions. Together they aim at a 5% chance of any "
-        "false discovery.",
+        + (f" within {site}" if site else "")
+        + f", to hold {error} at 5%. Pairs of features were screened with Bonferroni's bound and "
+        "confirmed by Boruta. A step was called a threshold only where its Bayes factor favoured "
+        "it over smooth curves. Odds ratios and their intervals were corrected for selection by "
+        "the conditional likelihood (Zhong and Prentice 2008).",
     ]

@@ -1,4 +1,4 @@
-"""Figures on relevant ranges, and on how they were found."""
+"""Figures on the steps of selection."""
 
 from typing import Any
 
@@ -26,26 +26,9 @@ from fuzzysift.report.canvas import (
 )
 from fuzzysift.tables.spectra import runs_of
 
-MOST_CLASSES = 4
-MOST_LEVELS = 12
 MOST_PIXELS = 400
 TINT: dict[str, Any] = {"alpha": 0.18, "linewidth": 0, "zorder": 0}
 SHADE: dict[str, Any] = {"color": ORANGE, "alpha": 0.25, "linewidth": 0}
-
-
-def _class_masks(labels: pd.Series, ranges: pd.DataFrame) -> dict[str, np.ndarray]:
-    """Every class if they are few, else the favoured ones and all others together."""
-    classes = sorted(labels.unique())
-    if len(classes) <= MOST_CLASSES:
-        sizes = labels.value_counts()  # The histogram of a few rows would dwarf the others.
-        return {
-            name: (labels == name).to_numpy()
-            for name in classes
-            if sizes[name] >= min(5, sizes.iloc[1])
-        }
-    shown = sorted(ranges["favours"].unique()[: MOST_CLASSES - 1])
-    masks = {name: (labels == name).to_numpy() for name in shown}
-    return masks | {"Other classes": ~labels.isin(shown).to_numpy()}
 
 
 @drawing
@@ -55,16 +38,13 @@ def memberships(
     """One scale's memberships over the class histograms. `variables` says which were `kept`."""
     span = values.min(), values.max()
     entries: dict[str, Any] = {}
-    masks = _class_masks(labels, ranges)
-    colours = dict(zip(masks, COLOURS, strict=False))
-    for name, rows in masks.items():
-        counts, edges = np.histogram(values[rows].dropna(), bins=24, range=span)
+    for colour, (name, own) in zip(COLOURS, values.groupby(labels), strict=False):
+        counts, edges = np.histogram(own.dropna(), bins=24, range=span)
         shares = counts / max(counts.sum(), 1)
-        entries[name] = axes.stairs(shares, edges, color=colours[name], linewidth=1.4)
+        entries[str(name)] = axes.stairs(shares, edges, color=colour, linewidth=1.4)
     for found in ranges.itertuples():
-        colour = colours.get(getattr(found, "favours", ""), GREY)
         ends = max(found.low, span[0]), min(found.high, span[1])
-        axes.axvspan(*ends, color=colour, **TINT)
+        axes.axvspan(*ends, color=GREY, **TINT)
         entries["Relevant range"] = Patch(color=GREY, **TINT)
     variables = variables.dropna(subset="peak")
     scale = variables[variables["scale"] == variables.groupby("scale")["kept"].sum().idxmax()]
@@ -76,25 +56,6 @@ def memberships(
         (entries[label],) = degrees.plot(corners, curve, color=colour, linewidth=width)
     degrees.set(ylabel="Membership", ylim=(0, 1.03))
     axes.set(xlabel=short(values.name), ylabel="Share of the class")
-    legend(axes, entries)
-
-
-@drawing
-def level_shares(axes: Axes, values: pd.Series, labels: pd.Series, ranges: pd.DataFrame) -> None:
-    levels = values.value_counts().index[:MOST_LEVELS]
-    masks = _class_masks(labels, ranges)
-    entries: dict[str, Any] = {}
-    colours = dict(zip(masks, COLOURS, strict=False))
-    for found in ranges.dropna(subset="levels").itertuples():
-        for place in np.flatnonzero(levels.isin(found.levels)):
-            axes.axhspan(place - 0.5, place + 0.5, color=colours.get(found.favours, GREY), **TINT)
-            entries["Relevant level"] = Patch(color=GREY, **TINT)
-    for number, (name, rows) in enumerate(masks.items()):
-        shares = values[rows].value_counts(normalize=True).reindex(levels)
-        places = np.arange(len(levels)) - 0.4 + 0.8 * (number + 0.5) / len(masks)
-        entries[name] = axes.barh(places, shares, 0.8 / len(masks), color=COLOURS[number])
-    axes.set_yticks(range(len(levels)), [short(level, 20) for level in levels])
-    axes.set(xlabel="Share of the class", ylabel=short(values.name, 28))
     legend(axes, entries)
 
 

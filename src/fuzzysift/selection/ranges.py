@@ -55,9 +55,8 @@ class Range(NamedTuple):
     @property
     def other(self) -> "Range":
         """In a pair, the partner's side of the region."""
-        low, high = self.partner_low, self.partner_high
-        ends = np.isnan(low), np.isnan(high)
-        return Range(self.partner, low, high, self.partner_levels, *ends, "threshold")
+        low, high = np.fmax(self.partner_low, -np.inf), np.fmin(self.partner_high, np.inf)
+        return Range(self.partner, low, high, self.partner_levels, kind="threshold")
 
     def known(self, columns: Columns) -> np.ndarray:
         """The rows that are either inside or outside."""

@@ -1,36 +1,48 @@
 """Paper 2's steps on all rows: discretize, fuzzify, Boruta, binarize."""
 
-import numpy as np
+from typing import Any
+
 import pandas as pd
 
+from fuzzysift.core.design import Design
 from fuzzysift.evaluation.methods import METHODS, build
 from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED
 from fuzzysift.selection import chain
+from fuzzysift.selection.extent import with_extents
 from fuzzysift.selection.features import FuzzyFeatureSelector
+from fuzzysift.selection.sample import Sample
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.dataset import Dataset
 from fuzzysift.stages.job import Job
 
 
 def make_selector(job: Job, seed: int) -> FuzzyFeatureSelector:
-    return build(job.params["selector"], seed, job.threads, **job.params.get("settings", {}))
+    name, settings = job.params["selector"], job.params.get("settings", {})
+    fdr = job.params.get("fdr") and not METHODS[name].as_published
+    return build(name, seed, job.threads, **settings, error="fdr" if fdr else None)
+
+
+def design_for(selector: FuzzyFeatureSelector, design: Design) -> tuple[Any, ...]:
+    """The groups, covariates and sites to fit with. The paper's method has only the first."""
+    adjusting = () if selector.published else (design.covariates, design.sites)
+    return design.groups, *adjusting
 
 
 def discretize(job: Job) -> None:
-    variables = chain.discretize(make_selector(job, 0), *_table(job))
+    variables = chain.discretize(make_selector(job, 0), _sample(job)[0])
     artifacts.write(variables, job.output["variables"])
 
 
 def fuzzify(job: Job) -> None:
-    memberships = chain.fuzzify(artifacts.read(job.input["variables"]), _table(job)[0])
+    memberships = chain.fuzzify(artifacts.read(job.input["variables"]), _sample(job)[0])
     artifacts.write(memberships, job.output["memberships"])
 
 
 def boruta(job: Job) -> None:
     inputs = artifacts.read(job.input["variables"]), artifacts.read(job.input["memberships"])
-    table = _table(job)
+    sample, _ = _sample(job)
     verdicts = [
-        chain.boruta(make_selector(job, seed), *inputs, *table).assign(seed=seed)
+        chain.boruta(make_selector(job, seed), *inputs, sample).assign(seed=seed)
         for seed in job.params["seeds"]
     ]
     artifacts.write(pd.concat(verdicts), job.output["verdicts"])
@@ -39,21 +51,23 @@ def boruta(job: Job) -> None:
 def binarize(job: Job) -> None:
     """The binary tables of all seeds are stacked. The ranges are the first seed's."""
     variables, verdicts = (artifacts.read(job.input[name]) for name in ("variables", "verdicts"))
-    table, seeds = _table(job), job.params["seeds"]
+    (sample, features), seeds = _sample(job), job.params["seeds"]
     results = [
         chain.binarize(
             make_selector(job, seed),
             variables,
             verdicts[verdicts["seed"] == seed].reset_index(drop=True),
-            *table,
+            sample,
         )
         for seed in seeds
     ]
     artifacts.write(pd.concat(binary for binary, _ in results), job.output["binary"], seeds=seeds)
-    artifacts.write(results[0][1], job.output["ranges"])
+    artifacts.write(with_extents(results[0][1], features), job.output["ranges"])
 
 
-def _table(job: Job) -> tuple[pd.DataFrame, np.ndarray, pd.Series | None]:
-    data = Dataset(job)
-    protocol = PUBLISHED if METHODS[job.params["selector"]].as_published else LEAK_FREE
-    return data.features_under(protocol), data.labels.to_numpy(), data.groups
+def _sample(job: Job) -> tuple[Sample, pd.DataFrame]:
+    data, selector = Dataset(job), make_selector(job, 0)
+    features = data.features_under(PUBLISHED if selector.published else LEAK_FREE)
+    return chain.read(
+        selector, features, data.outcome, *design_for(selector, data.design)
+    ), features

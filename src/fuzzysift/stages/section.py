@@ -5,12 +5,10 @@ from typing import Any
 import pandas as pd
 
 from fuzzysift.evaluation.assessment import Assessment
-from fuzzysift.evaluation.recurrence import recurrence
 from fuzzysift.report.contents import write_sections
 from fuzzysift.report.document import loose_files, to_html
 from fuzzysift.report.range_wording import by_strength
 from fuzzysift.report.results import Results
-from fuzzysift.report.wording import extent
 from fuzzysift.settings import Study
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.dataset import Dataset
@@ -20,12 +18,7 @@ from fuzzysift.stages.job import Job
 def section(job: Job) -> None:
     data, folder = Dataset(job), job.params["folder"]
     inputs = _inputs(job)
-    ranges = by_strength(inputs["ranges"], len(data.rows))
-    inputs["ranges"] = ranges.assign(
-        extent=[extent(found, data.features[found.feature]) for found in ranges.itertuples()],
-        folds_found=recurrence(ranges, inputs["fold_ranges"], len(data.classes)),
-        folds=inputs["fold_ranges_facts"]["folds"],
-    )
+    inputs["ranges"] = by_strength(inputs["ranges"])
     inputs["assessment"] = Assessment.from_facts(inputs["assessment_facts"])
     results = Results(data.facts, data.features, data.rows, inputs)
     findings, parts = write_sections(results)

@@ -9,7 +9,7 @@ from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED
 from fuzzysift.evaluation.splits import Split
 from fuzzysift.papers.published_selection import published_sweep
 from fuzzysift.stages import artifacts
-from fuzzysift.stages.chain import make_selector
+from fuzzysift.stages.chain import design_for, make_selector
 from fuzzysift.stages.dataset import Dataset
 from fuzzysift.stages.job import Job
 
@@ -19,27 +19,28 @@ def published(job: Job) -> None:
     rows = len(data.rows)
     binaries = {n: stacked.iloc[n * rows : (n + 1) * rows] for n in range(len(stacked) // rows)}
     X, grid, pairs = data.published_features, job.params["eps"], job.params["combinations"]
-    scores = published_sweep(X, data.codes, data.positive, binaries, grid, pairs, job.threads)
+    scores = published_sweep(
+        X, data.outcome.codes, data.outcome.positive, binaries, grid, pairs, job.threads
+    )
     scores = scores.assign(selector=PUBLISHED_SELECTOR, protocol=PUBLISHED, scorer="c50")
     artifacts.write(scores, job.output["scores"])
 
 
 def in_folds(job: Job) -> None:
     data = Dataset(job)
-    scores, ranges = [], []
+    scores = []
     for split in _first_repeat(data):
         fold = _fold(job, data, split)
-        groups = None if data.groups is None else data.groups.iloc[split.train]
         selector = make_selector(job, fold.seed)
-        selector.fit(fold.X, data.labels.to_numpy()[split.train], groups=groups)
-        binary = pd.DataFrame(selector.binarize(fold.X))
+        design = design_for(selector, data.design.take(split.train))
+        binary = selector.fit(fold.X, data.outcome.take(split.train), *design).binarize(fold.X)
+        if not selector.published:  # The other features were judged beside the covariates.
+            binary[data.facts["covariates"]] = np.uint8(1)
         scores += fold.fuzzy_scores(
             binary, job.params["eps"], job.params["combinations"], selector.published
         )
-        ranges.append(selector.ranges_.assign(split=split.number))
     labels = {"selector": job.params["selector"], "protocol": LEAK_FREE, "note": ""}
     artifacts.write(pd.DataFrame(scores).assign(**labels), job.output["scores"])
-    artifacts.write(pd.concat(ranges), job.output["ranges"], folds=len(ranges))
 
 
 def borutapy(job: Job) -> None:
@@ -62,4 +63,4 @@ def _first_repeat(data: Dataset) -> list[Split]:
 
 def _fold(job: Job, data: Dataset, split: Split) -> Fold:
     seed = job.params["seed"] + split.number
-    return Fold(data.features, data.codes, data.units(), data.positive, split, seed)
+    return Fold(data.features, data.outcome.codes, data.units(), data.outcome.positive, split, seed)

@@ -1,0 +1,150 @@
+"""The figure of a finding: the outcome's rate against the value, the fuzzy set and the density."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+
+from fuzzysift.core.partition import memberships
+from fuzzysift.report.canvas import BLUE, GREY, ORANGE, VERMILION, drawing, legend, short
+from fuzzysift.selection.extent import plain_number
+from fuzzysift.selection.ranges import Range, each_range
+from fuzzysift.selection.sample import read_columns
+
+MOST_LEVELS, MOST_NODES = 12, 24
+BAND: dict[str, Any] = {"alpha": 0.2, "linewidth": 0}
+DENSITY: dict[str, Any] = {"color": GREY, "alpha": 0.35, "linewidth": 0}
+DENSITY_HEIGHT = 0.18
+TAIL = 0.005  # The share of the values at each end that the axis may leave out.
+
+
+def rates(degrees: np.ndarray, hits: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """The rate in each of rows × fuzzy sets, and Wilson's 95% limits at its effective size."""
+    totals = np.maximum(degrees.sum(axis=0), 1e-12)
+    rate = np.clip(hits @ degrees / totals, 0, 1)
+    size = totals**2 / np.maximum((degrees**2).sum(axis=0), 1e-24)
+    if len(np.unique(units)) < len(units):
+        by_unit = pd.DataFrame(degrees).groupby(units).sum().to_numpy()
+        errors = pd.DataFrame(degrees * (hits[:, None] - rate)).groupby(units).sum().to_numpy()
+        count = totals**2 / np.maximum((by_unit**2).sum(axis=0), 1e-24)
+        variance = (errors**2).sum(axis=0) / totals**2 * count / np.maximum(count - 1, 0.1)
+        # Where all rows agree, nothing shows how alike a unit's rows are.
+        sandwich = np.divide(rate * (1 - rate), variance, out=count.copy(), where=variance > 1e-12)
+        size = np.minimum(size, sandwich)
+    pull = 1.96**2 / np.maximum(size, 1e-9)
+    reach = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
+    return np.array([rate, *((rate + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))])
+
+
+def _curve(
+    axes: Axes,
+    values: np.ndarray,
+    hits: np.ndarray,
+    units: np.ndarray,
+    colour: str,
+    edges: Any = (),
+) -> Any:
+    """The F-transform of the hits, on nodes at even ranks. It may jump at sharp `edges`."""
+    count = np.clip(np.sqrt(len(np.unique(units))) / 2.2, 3, MOST_NODES)
+    stretch, points = np.searchsorted(edges, values, "right"), []
+    for rows in (stretch == number for number in np.unique(stretch)):
+        shares = np.linspace(0.02, 0.98, max(2, round(count * rows.mean())))
+        nodes = np.unique(np.quantile(values[rows], shares, method="nearest"))
+        degrees = memberships(nodes, values[rows])
+        points.append([nodes, *rates(degrees, hits[rows], units[rows])])
+    places, rate, low, high = np.hstack(points)
+    axes.fill_between(places, low, high, color=colour, **BAND)
+    return axes.plot(places, rate, "o-", color=colour, markersize=2.5)[0]
+
+
+def _frame(axes: Axes, values: np.ndarray, name: Any, favours: Any, edges: list[float]) -> Axes:
+    """Label the axes and draw the density. Returns a second axis, from 0 to 1."""
+    ends = np.quantile(values, [TAIL, 1 - TAIL], method="nearest")
+    low, high = np.nanmin([ends[0], *edges]), np.nanmax([ends[1], *edges])
+    skewed = values.min() > 0 and high / low > 30 and np.median(values) < low + (high - low) / 10
+    bins = (np.geomspace if skewed else np.linspace)(low, high, 41)
+    counts, second = np.histogram(values, bins)[0], axes.twinx()
+    second.stairs(DENSITY_HEIGHT * counts / max(counts.max(), 1), bins, fill=True, **DENSITY)
+    second.set(ylim=(0, 1.03), yticks=[])
+    if skewed:
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter(lambda value, _: plain_number(value, 3))
+        axes.xaxis.set_minor_formatter(lambda *_: "")
+    axes.set(xlabel=short(name), ylabel=f"Rate of “{short(favours, 22)}”", xlim=(low, high))
+    axes.yaxis.set_major_formatter(lambda rate, _: f"{100 * rate:g}%")
+    return second
+
+
+@drawing
+def rate_curve(
+    axes: Axes, column: pd.Series, hits: np.ndarray, units: np.ndarray, ranges: pd.DataFrame
+) -> None:
+    """For ranges of one number that favour one class, of which `hits` marks the rows."""
+    known, found = column.notna().to_numpy(), list(each_range(ranges))
+    values = column.to_numpy(dtype=float)[known]
+    sharp = [r.low for r in found if r.low_to > -np.inf] + [
+        r.high for r in found if r.high_to > -np.inf
+    ]
+    line = _curve(axes, values, hits[known], units[known], BLUE, np.sort(sharp))
+    inner = [r.low for r in found if not r.open_below] + [r.high for r in found if not r.open_above]
+    second = _frame(axes, values, column.name, ranges["favours"].iat[0], inner)
+    corners = ranges[["rise_from", "low", "rise_to", "fall_from", "high", "fall_to"]].to_numpy()
+    places = np.unique([*corners[~np.isnan(corners)], *axes.get_xlim()])
+    degrees = np.max([each.degrees(places) for each in found], axis=0)
+    (fuzzy,) = second.plot(places, degrees, "--", color=VERMILION, linewidth=1.1)
+    second.set(ylabel="Membership", yticks=[0, 0.5, 1])
+    axes.set_ylim(0, None)
+    legend(axes, {"Rate, 95% band": line, "Fuzzy range": fuzzy, "Density": Patch(**DENSITY)})
+
+
+@drawing
+def level_rates(
+    axes: Axes, column: pd.Series, hits: np.ndarray, units: np.ndarray, ranges: pd.DataFrame
+) -> None:
+    """For sets of levels, yes and no, or being missing. Levels in a range come first."""
+    columns = read_columns(column.to_frame())
+    inside = np.any([found.covers(columns) for found in each_range(ranges)], axis=0)
+    if column.dtype.kind == "f":
+        names = column.map(plain_number) if column.nunique() <= 2 else column.map(lambda _: "known")
+    else:
+        names = column.astype(str)
+    table = pd.DataFrame({"level": names.where(column.notna(), "(missing)"), "inside": inside})
+    counts = table.value_counts().sort_index(level="inside", ascending=False, sort_remaining=False)
+    shown = pd.concat([part.nlargest(MOST_LEVELS // 2) for _, part in counts.groupby("inside")])
+    shown = counts if len(counts) <= MOST_LEVELS else shown[::-1]
+    levels, marked = (shown.index.get_level_values(name) for name in table)
+    degrees = 1.0 * (table["level"].to_numpy()[:, None] == levels.to_numpy())
+    (rate, low, high), places = rates(degrees, hits, units), -np.arange(len(shown))
+    axes.hlines(places, low, high, color=BLUE)
+    (points,) = axes.plot(rate, places, "o", color=BLUE)
+    for place in places[marked.to_numpy(dtype=bool)]:
+        axes.axhspan(place - 0.5, place + 0.5, color=ORANGE, zorder=0, **BAND)
+    axes.set_yticks(places, [f"{short(a, 18)} ({n:,})" for a, n in zip(levels, shown, strict=True)])
+    axes.set(xlabel=f"Rate of “{short(ranges['favours'].iat[0], 22)}”", xlim=(0, None))
+    axes.set(ylabel=f"{short(column.name, 24)} (rows)", ylim=(places[-1] - 0.5, 0.5))
+    axes.xaxis.set_major_formatter(lambda rate, _: f"{100 * rate:g}%")
+    legend(axes, {"Rate, 95% interval": points, "In the range": Patch(color=ORANGE, **BAND)}, 2)
+
+
+@drawing
+def pair_rates(
+    axes: Axes, features: pd.DataFrame, hits: np.ndarray, units: np.ndarray, ranges: pd.DataFrame
+) -> None:
+    """The rate against one feature of a pair, on either side of the other's edge."""
+    found, row = next(each_range(ranges)), ranges.iloc[0]
+    columns = read_columns(features[[found.feature, found.partner]])
+    known, partner = found.known(columns), found.other.covers(columns)
+    values, entries = columns.values(found.feature), {}
+    if found.levels is not None:
+        values = 1.0 * Range(found.feature, levels=found.levels).covers(columns)
+    for side, colour, words in ((partner, VERMILION, row["partner_extent"]), (~partner, BLUE, "")):
+        rows = known & side
+        name = f"{short(found.partner, 12)} {words or 'otherwise'}"
+        entries[name] = _curve(axes, values[rows], hits[rows], units[rows], colour)
+    _frame(axes, values[known], found.feature, row["favours"], [])
+    if found.levels is not None:
+        axes.set_xticks([0, 1], ["other", short(row["extent"], 16)])
+    axes.set_ylim(0, None)
+    legend(axes, entries, 2)
