@@ -8,15 +8,21 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from fuzzysift.core.partition import memberships
-from fuzzysift.report.canvas import BLUE, GREY, ORANGE, VERMILION, drawing, legend, short
+from fuzzysift.report.canvas import (
+    BAND,
+    BLUE,
+    ORANGE,
+    VERMILION,
+    density_strip,
+    drawing,
+    legend,
+    short,
+)
 from fuzzysift.selection.extent import plain_number
 from fuzzysift.selection.ranges import Range, each_range
 from fuzzysift.selection.sample import read_columns
 
 MOST_LEVELS, MOST_NODES = 12, 24
-BAND: dict[str, Any] = {"alpha": 0.2, "linewidth": 0}
-DENSITY: dict[str, Any] = {"color": GREY, "alpha": 0.35, "linewidth": 0}
-DENSITY_HEIGHT = 0.18
 TAIL = 0.005  # The share of the values at each end that the axis may leave out.
 
 
@@ -59,22 +65,22 @@ def _curve(
     return axes.plot(places, rate, "o-", color=colour, markersize=2.5)[0]
 
 
-def _frame(axes: Axes, values: np.ndarray, name: Any, favours: Any, edges: list[float]) -> Axes:
-    """Label the axes and draw the density. Returns a second axis, from 0 to 1."""
+def _frame(axes: Axes, values: np.ndarray, name: Any, favours: Any, edges: list[float]) -> Any:
+    """Label the axes and draw the density."""
     ends = np.quantile(values, [TAIL, 1 - TAIL], method="nearest")
     low, high = np.nanmin([ends[0], *edges]), np.nanmax([ends[1], *edges])
     skewed = values.min() > 0 and high / low > 30 and np.median(values) < low + (high - low) / 10
     bins = (np.geomspace if skewed else np.linspace)(low, high, 41)
-    counts, second = np.histogram(values, bins)[0], axes.twinx()
-    second.stairs(DENSITY_HEIGHT * counts / max(counts.max(), 1), bins, fill=True, **DENSITY)
-    second.set(ylim=(0, 1.03), yticks=[])
+    axes.set_ylim(0, min(axes.get_ylim()[1], 1.02))
+    axes.set_yticks([tick for tick in axes.get_yticks() if tick <= axes.get_ylim()[1]])
+    strip = density_strip(axes, np.histogram(values, bins)[0], bins)
     if skewed:
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter(lambda value, _: plain_number(value, 3))
         axes.xaxis.set_minor_formatter(lambda *_: "")
     axes.set(xlabel=short(name), ylabel=f"Rate of “{short(favours, 22)}”", xlim=(low, high))
     axes.yaxis.set_major_formatter(lambda rate, _: f"{100 * rate:g}%")
-    return second
+    return strip
 
 
 @drawing
@@ -89,14 +95,14 @@ def rate_curve(
     ]
     line = _curve(axes, values, hits[known], units[known], BLUE, np.sort(sharp))
     inner = [r.low for r in found if not r.open_below] + [r.high for r in found if not r.open_above]
-    second = _frame(axes, values, column.name, ranges["favours"].iat[0], inner)
+    strip = _frame(axes, values, column.name, ranges["favours"].iat[0], inner)
     corners = ranges[["rise_from", "low", "rise_to", "fall_from", "high", "fall_to"]].to_numpy()
     places = np.unique([*corners[~np.isnan(corners)], *axes.get_xlim()])
     degrees = np.max([each.degrees(places) for each in found], axis=0)
+    second, (bottom, top) = axes.twinx(), axes.get_ylim()
     (fuzzy,) = second.plot(places, degrees, "--", color=VERMILION, linewidth=1.1)
-    second.set(ylabel="Membership", yticks=[0, 0.5, 1])
-    axes.set_ylim(0, None)
-    legend(axes, {"Rate, 95% band": line, "Fuzzy range": fuzzy, "Density": Patch(**DENSITY)})
+    second.set(ylabel="Membership", yticks=[0, 0.5, 1], ylim=(1.03 * bottom / top, 1.03))
+    legend(axes, {"Rate, 95% band": line, "Fuzzy range": fuzzy, "Density": strip})
 
 
 @drawing
@@ -146,5 +152,4 @@ def pair_rates(
     _frame(axes, values[known], found.feature, row["favours"], [])
     if found.levels is not None:
         axes.set_xticks([0, 1], ["other", short(row["extent"], 16)])
-    axes.set_ylim(0, None)
     legend(axes, entries, 2)

@@ -13,8 +13,8 @@ from fuzzysift.report.document import Block, Figure, Figures, Table
 from fuzzysift.report.results import Results, Section, pick
 
 SWEEP_TITLES = {
-    ("ffs", LEAK_FREE): "Default, leak-free",
-    ("ffs_paper", LEAK_FREE): "Paper, leak-free",
+    ("ffs", LEAK_FREE): "Default, cross-validated",
+    ("ffs_paper", LEAK_FREE): "Paper, cross-validated",
     ("ffs_paper", PUBLISHED): "Paper, published",
 }
 
@@ -29,6 +29,8 @@ def blocks(results: Results) -> list[Block]:
         "rows only. The last column is C5.0's gain over all features, in points, with its 95% "
         "interval."
     )
+    if results.facts.get("covariates"):
+        caption += " FFS always keeps the covariates."
     if pooled["objects"].max() > ROWS_TO_TRAIN_SCORERS:
         caption += (
             f" Both classifiers train on a sample of {ROWS_TO_TRAIN_SCORERS:,} of those rows."
@@ -73,4 +75,6 @@ def _comparison(results: Results, pooled: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-SELECTION = Section("selection", "Selecting features and objects", ("study", "selection"), blocks)
+SELECTION = Section(
+    "selection", "Paper 2: selecting features and objects", ("study", "selection"), blocks
+)
