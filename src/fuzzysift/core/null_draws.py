@@ -94,7 +94,8 @@ class NullDistribution:
                 drawn[mixed] += shuffle_within(self._remainders[mixed], units, rng, draws)
         if self.basis.size:
             drawn *= np.sqrt(self._freedom)
-        return self._project(drawn)
+        # A plain permutation still adds up to 0.
+        return self._project(drawn) if self.adjusted or self.grouped or self._count_size else drawn
 
     @cached_property
     def probes(self) -> np.ndarray | None:
@@ -148,6 +149,7 @@ class NullDistribution:
         squares, self._expected = self._means**2, self._unit_means(curvatures)
         self._count_size = 0.0
         if isinstance(self.outcome, Survival):
+            self._expected = self._unit_means(curvatures * _untied(self.outcome, self.scores))
             self._count_size = float(np.sqrt(squares.sum() / max(self._expected.sum(), TINY)))
             drawn = self._count_size**2 * self._expected
         else:
@@ -176,12 +178,13 @@ class NullDistribution:
 
     def _centre(self, residuals: np.ndarray) -> np.ndarray:
         """Make each column add up to 0 in each site, in place."""
-        sites = np.zeros_like(self.units) if self.sites is None else self.sites
-        shares = self._leverage / np.maximum(np.bincount(sites, self._leverage), TINY)[sites]
-        totals = summing(sites, residuals.dtype) @ residuals
-        residuals -= shares.astype(residuals.dtype)[:, None] * (
-            totals if self.sites is None else totals[sites]
-        )
+        if self.sites is None:
+            totals, sizes = residuals.sum(axis=0), self._leverage.sum()
+        else:
+            totals = (summing(self.sites, residuals.dtype) @ residuals)[self.sites]
+            sizes = np.bincount(self.sites, self._leverage)[self.sites]
+        shares = self._leverage / np.maximum(sizes, TINY)
+        residuals -= shares.astype(residuals.dtype)[:, None] * totals
         return residuals
 
     def _project(self, residuals: np.ndarray) -> np.ndarray:
@@ -231,6 +234,13 @@ def _shuffle(
         for place in range(rows):
             for draw in range(width):
                 out[order[place], start + draw] = lines[draw, place]
+
+
+def _untied(outcome: Survival, scores: np.ndarray) -> np.ndarray:
+    """The share of a row's Poisson variance that ties leave: a hazard h has variance h (1 - h)."""
+    hazards = outcome.hazards(scores[None])
+    typical = ((hazards**2).cumsum() / (hazards.cumsum() + TINY))[outcome.ranks]
+    return np.exp(-np.minimum(typical * np.exp(np.minimum(scores, 100)), 1.0))
 
 
 def _bands(sites: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -6,9 +6,16 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc, log_ndtr, stdtr, stdtrit
 
-from fuzzysift.core.adjustment import complete_rows, covariate_basis, fit_within, varying_rows
+from fuzzysift.core.adjustment import (
+    WEAK_RIDGE,
+    complete_rows,
+    covariate_basis,
+    fit_within,
+    varying_rows,
+)
 from fuzzysift.core.design import Design
 from fuzzysift.core.outcome import Classes, Number, Outcome, Survival
+from fuzzysift.core.regression import fit_linear
 from fuzzysift.selection.ranges import count_rows, each_range
 from fuzzysift.selection.sample import read_columns
 
@@ -106,7 +113,11 @@ def _estimate(
     if isinstance(outcome, Classes) and terms == 1 and strata is None:
         cell = 2 * columns[:, 0].astype(int) + outcome.codes  # A table of four cells is quicker.
         table, inside = Classes(np.arange(4) % 2, outcome.classes), np.c_[[0.0, 0, 1, 1]]
-        fit, _ = fit_within(table, inside, None, np.bincount(cell, weights, 4))
+        counts = np.bincount(cell, weights, 4)
+        outer, inner = np.log((counts[1::2] + 0.1) / (counts[::2] + 0.1))
+        fit = fit_linear(
+            table, inside, counts, WEAK_RIDGE, start=np.array([[outer, inner - outer]])
+        )
         fit = fit._replace(scores=fit.scores[:, cell])
     else:
         fit, columns = fit_within(outcome, columns, strata, weights)

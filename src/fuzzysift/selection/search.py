@@ -12,7 +12,7 @@ from fuzzysift.core.null_draws import NullDistribution
 from fuzzysift.selection.sample import Sample
 from fuzzysift.selection.statistics import STATISTICS, Statistic, StatisticMaker
 
-FEWEST_DRAWS, MOST_DRAWS, DRAWS_IN_THE_TAIL = 512, 4096, 10
+FEWEST_DRAWS, MOST_DRAWS, DRAWS_IN_THE_TAIL = 512, 3072, 10
 WORK = 4e8  # Draws beyond the fewest are made only while they fit in about this many operations.
 BATCH_CELLS = 2**22
 
@@ -34,7 +34,7 @@ def search(
     """Score every feature. Each draw is shared by all features, so it keeps their correlations."""
     bins, contrasts, rows = sample.bins, sample.outcome.n_scores, len(sample.outcome)
     batch = int(np.clip(BATCH_CELLS // rows // 16 * 16, 16, 256))
-    work = contrasts * (np.sum(bins.counts**2 + 1.25 * rows) + 60 * rows)
+    work = contrasts * (np.sum(bins.counts**2 + 1.25 * rows) + 100 * rows)
     draws = max(np.clip(WORK / work, FEWEST_DRAWS, MOST_DRAWS), DRAWS_IN_THE_TAIL / alpha)
     seeds = rng.integers(2**63, size=ceil(draws / batch))
     observed = np.zeros((len(statistics), contrasts, len(bins.counts)))

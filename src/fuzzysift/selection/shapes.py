@@ -5,6 +5,7 @@ against a smooth curve, and each edge's posterior.
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -140,6 +141,12 @@ class Profile:
         penalty = ridge * float(np.sum(fit.coefficients[0, 1:] ** 2)) / 2
         return fit._replace(loss=fit.loss + penalty), outcome.dispersion(fit.scores, weights)
 
+    @cached_property
+    def line(self) -> LinearFit:
+        """The fit of a line in the normal scores."""
+        columns = self.adjusted(standardised(self.scores)[:, None])
+        return self.fit(columns, SLOPE_RIDGE, np.zeros(0, dtype=int))[0]
+
     def adjusted(self, columns: np.ndarray) -> np.ndarray:
         """What is left of the columns after regression on the sites and covariates."""
         columns = self._centred(columns)
@@ -203,14 +210,17 @@ def _smooth_rivals(
         powers = [standardised(lines[1] ** power) for power in (1, 2, 3)]
         rivals = [*lines[:, :, None], np.column_stack(powers)]
     for columns in rivals:
-        smooth, _ = profile.fit(profile.adjusted(columns), SLOPE_RIDGE, edges)
+        if columns is rivals[0] and not step.starts[0]:
+            smooth = profile.line
+        else:
+            smooth, _ = profile.fit(profile.adjusted(columns), SLOPE_RIDGE, edges)
         costs = np.log(max(profile.null.row_weights[profile.rows].sum(), 1)) / 2
         yield (smooth.loss - stepped.loss) / scale + costs * (columns.shape[1] - 1) <= step.occam
 
 
 def _trend(profile: Profile, name: str, line: np.ndarray, best_gap: int) -> Range:
     """The edge is where the fitted line passes the outcome's average, unless it is very steep."""
-    intercept, slope = profile.fit(line[:, None], SLOPE_RIDGE, np.zeros(0, int))[0].coefficients[0]
+    intercept, slope = profile.line.coefficients[0]
     middle = -intercept / slope if isinstance(profile.null.outcome, Classes) and slope else 0.0
     gap = np.clip(np.searchsorted(line[profile.gaps[:-1]], middle), 1, profile.last - 1)
     values, row = profile.values, profile.gaps[best_gap if best_gap and abs(slope) > STEEP else gap]

@@ -17,14 +17,15 @@ from fuzzysift.selection.bins import MOST_BINS, ColumnBins, sort_by_rate
 
 # Most effects are trends, which would otherwise pay for hundreds of windows. The trend's share
 # falls with the number of bins, since only a larger table can show a window.
-TREND_SHARES, TREND_BINS = (0.85, 0.55), (15, 40)
-THRESHOLDS_SHARE = 0.25  # Of what the trend leaves. Windows get the rest.
+TREND_SHARES, TREND_BINS = (0.85, 0.5), (17, 32)
+THRESHOLDS_SHARE = 0.2  # Of what the trend leaves. Windows get the rest.
 MISSING_PENALTY = -2 * np.log(0.25)
 # Neighbouring sets overlap, so they count as this many independent tests each.
-THRESHOLD_TESTS, WINDOW_TESTS = 0.5, 0.35
+THRESHOLD_TESTS, WINDOW_TESTS = 0.5, 0.28
 # A sum whose third moment is b times its variance must pass z deviations by b z² / 6 to be as
-# rare as a normal one (Cornish and Fisher). This is z / 6 for the z at which verdicts are made.
-SKEW_ALLOWANCE = 4 / 6
+# rare as a normal one (Cornish and Fisher). This is z / 6 near the z at which verdicts are made,
+# less a little for the higher terms.
+SKEW_ALLOWANCE = 0.55
 
 
 class Statistic(Protocol):
@@ -89,14 +90,13 @@ class Penalties(NamedTuple):
 
 @cache
 def penalties() -> Penalties:
-    """Wide windows, and sets of few levels, get the larger shares."""
+    """Sets of few levels get the larger shares."""
     count, inside = np.indices((MOST_BINS + 1, MOST_BINS + 1))
     count = np.maximum(count, 2)
     inside = np.clip(inside, 1, count - 1)
     trend = np.interp(count, TREND_BINS, TREND_SHARES)
     thresholds = np.maximum(THRESHOLD_TESTS * (count - 1), 1) / THRESHOLDS_SHARE / (1 - trend)
-    breadth = 6 * inside / count * (1 - inside / count)
-    windows = np.maximum(WINDOW_TESTS * (count - 1) * (count - 2) / 2 / breadth, 1)
+    windows = np.maximum(WINDOW_TESTS * (count - 1) * (count - 2) / 2, 1)
     windows /= (1 - THRESHOLDS_SHARE) * (1 - trend)
     fewer = np.minimum(inside, count - inside)
     log_sets = gammaln(count + 1) - gammaln(fewer + 1) - gammaln(count - fewer + 1)
