@@ -19,6 +19,7 @@ SECTIONS = {
     "outcomes": "Numbers and survival times",
     "rules": "The rule card",
     "selection_errors": "Selection: false discoveries and recall",
+    "ranges": "Ranges: power, shapes and effects",
     "selection_speed": "Selection: speed",
     "intervals": "Coverage of intervals",
     "unusual": "Rows unlike the training data",
@@ -34,8 +35,8 @@ INTRODUCTION = """# Performance
 
 `python -m benchmarks` regenerates this page, and `python -m benchmarks NAME` one section of it.
 Install the `benchmark` extra, set `FUZZYSIFT_MIRROR` or have a network, and leave the machine
-idle. R's Boruta and C50 take part if an `Rscript` on the PATH has them:
-`micromamba create -n peers -c conda-forge r-boruta r-c50`.
+idle. R's Boruta, C50 and maxstat take part if an `Rscript` on the PATH has them:
+`micromamba create -n peers -c conda-forge r-boruta r-c50 r-maxstat`.
 """
 
 

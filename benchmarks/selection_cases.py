@@ -91,14 +91,6 @@ def mixed_types(seed, rows=400):
     return Case(pd.DataFrame({f"V{number}": c for number, c in enumerate(columns, 1)}), y)
 
 
-def interaction(seed, rows=400, columns=10):
-    """The class is the exclusive or of two columns, with 5% of the labels flipped."""
-    rng = np.random.default_rng(seed)
-    X = rng.random((rows, columns))
-    y = (X[:, 0] > 0.5) ^ (X[:, 1] > 0.5) ^ (rng.random(rows) < 0.05)
-    return Case(X, y.astype(int), None, (SOMEWHERE,) * 2)
-
-
 def spectra(seed, rows=500, columns=5000):
     """Smooth random spectra, in which one class absorbs more in three bands."""
     rng = np.random.default_rng(seed)

@@ -1,15 +1,18 @@
 """False discoveries, recall and stability of feature selection.
 
 Each run draws a new table, or a new shuffle of the labels, and seeds the selector anew. The
-default gets 20 runs of every case. `.paper()` and BorutaPy (its README's settings, confirmed
-features, raw columns) are far slower, so they get 3 runs of the main cases, on the same tables.
-Only the default uses `groups`: the others have no way to.
+default gets 100 runs of every case, so a true rate of 5% shows as 9% or less 19 times in 20.
+Wilcoxon's test, with Bonferroni's correction, gets the same tables where there are two classes.
+`.paper()` and BorutaPy (its README's settings, confirmed features, raw columns) are far slower, so
+they get the first 3 of the main cases. Only the default uses groups, sites and covariates.
 
 A planted table has 400 rows and 100 uniform columns. Each of three intervals adds 3 to the log
 odds of a class, which start at -2. Overlap is the intersection over union of the true interval
 and the reported ranges that favour its class, averaged over the planted features that were found.
 BorutaPy reports no ranges. Columns that are correlated with a planted one count neither way.
 Patient tables have 40 patients and 50 columns of noise that is alike within a patient.
+`benchmarks/selection_cases.py` describes the other tables. Numbers have heavy tails. Survival
+times are tied, and their censoring depends on a feature.
 
 Stability is the Jaccard index between the feature sets of all pairs of five fits.
 """
@@ -21,14 +24,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from joblib import Memory
+from scipy.stats import mannwhitneyu
 
 from benchmarks import selection_cases as cases
 from fuzzysift import FuzzyFeatureSelector
 from fuzzysift.evaluation.baselines import plain_boruta
 from fuzzysift.tables.catalogue import load
 
-RUNS, SLOW_RUNS, FITS = 20, 3, 5
-FIRST_SEED = 1000
+RUNS, SLOW_RUNS, FITS = 100, 3, 5
+FIRST_SEED = 5000
+ALONE, QUICK = ("default",), ("default", "Wilcoxon")
+EVERYONE = (*QUICK, "`.paper()`", "BorutaPy")
 
 
 def shuffled(table, seed):
@@ -45,18 +51,23 @@ def select(method, case, seed):
     """The mask of selected features, and the ranges if the method has any."""
     if method == "BorutaPy":
         return boruta_support(case.X, case.y, seed), None
-    build = FuzzyFeatureSelector if method == "default" else FuzzyFeatureSelector.paper
-    selector = build(random_state=seed).fit(case.X, case.y, case.groups)
+    if method == "Wilcoxon":
+        p_values = mannwhitneyu(case.X[case.y == 1], case.X[case.y == 0]).pvalue
+        return p_values <= 0.05 / len(p_values), None
+    if method == "default":
+        selector = case.fit(seed)
+    else:
+        selector = FuzzyFeatureSelector.paper(random_state=seed).fit(case.X, case.y)
     return selector.get_support(), selector.ranges_
 
 
 def score(method, make_case):
-    runs = RUNS if method == "default" else SLOW_RUNS
+    runs = RUNS if method in QUICK else SLOW_RUNS
     false, found, overlaps = [], [], []
     for seed in range(FIRST_SEED, FIRST_SEED + runs):
         case = make_case(seed)
         support, ranges = select(method, case, seed)
-        false.append(np.delete(support, [*range(len(case.planted)), *case.bystanders]).sum())
+        false.append(case.false_features(support))
         for column, truth in enumerate(case.planted):
             found.append(support[column])
             if support[column] and ranges is not None and not np.isnan(truth[0]):
@@ -64,6 +75,7 @@ def score(method, make_case):
                 overlaps.append(cases.overlap(own, *truth))
     return {
         "Runs": runs,
+        "Runs with a false feature": f"{np.mean(np.greater(false, 0)):.0%}",
         "False features per run": f"{np.mean(false):.2f}",
         "Planted features found": f"{np.mean(found):.0%}" if found else "–",
         "Overlap": f"{np.mean(overlaps):.2f}" if overlaps else "–",
@@ -71,13 +83,13 @@ def score(method, make_case):
 
 
 def compare(contests):
-    """`contests` holds a case's name, its maker, its target, and whether the slow methods run."""
+    """`contests` holds a case's name, its maker, the methods that run, and any target."""
     return pd.DataFrame(
         {"Case": name, "Method": method}
         | score(method, make_case)
-        | {"Target": target if method == "default" else "–"}
-        for name, make_case, target, everyone in contests
-        for method in (("default", "`.paper()`", "BorutaPy") if everyone else ("default",))
+        | {"Target": target[0] if target and method == "default" else "–"}
+        for name, make_case, methods, *target in contests
+        for method in methods
     )
 
 
@@ -108,25 +120,45 @@ def stability(name, table, target):
 def measure():
     sonar, wdbc = load("sonar"), load("wdbc")
     planted, patients, found = cases.planted, cases.patients, "95% found, overlap 0.85"
+    markers, awkward = partial(cases.age, real=False), cases.awkward_noise
+    curved = partial(markers, curved=True, gaps=0.1)
     noise = [
-        ("Sonar, shuffled labels", partial(shuffled, sonar), "≤ 0.25", True),
-        ("WDBC, shuffled labels", partial(shuffled, wdbc), "≤ 0.25", True),
-        ("Patients, 8 rows each", patients, "≤ 0.5", True),
-        ("Patients, 1-24 rows each", partial(patients, design="unequal"), "≤ 0.5", False),
-        ("Ill patients have fewer rows", partial(patients, design="uneven"), "≤ 0.5", False),
-        ("Patients with both labels", partial(patients, design="mixed labels"), "≤ 0.5", False),
-        ("Copied rows, no groups", cases.copied_rows, "–", False),
-        ("Categories, gaps, ties, rare classes", cases.mixed_types, "–", False),
+        ("Sonar, shuffled labels", partial(shuffled, sonar), EVERYONE),
+        ("WDBC, shuffled labels", partial(shuffled, wdbc), QUICK),
+        ("Patients, 8 rows each", patients, EVERYONE),
+        ("Patients, 1-24 rows each", partial(patients, design="unequal"), ALONE),
+        ("Ill patients have fewer rows", partial(patients, design="uneven"), ALONE),
+        ("Patients with both labels", partial(patients, design="mixed labels"), ALONE),
+        ("Copied rows, no groups", cases.copied_rows, ALONE),
+        ("Categories, gaps, ties, rare classes", cases.mixed_types, ALONE),
+        ("Pairs", partial(cases.pairs, shifted=0), ALONE),
+        ("Five large groups with both classes", partial(cases.years, real=False), ALONE),
+        ("Six patients, two tissues, 20 replicates", cases.tissues, ALONE),
+        ("Skewed and tied columns, 5% prevalence", awkward, QUICK),
+        ("Markers that follow age", markers, QUICK),
+        ("The same, curved effect and gaps in age", curved, ALONE),
+        ("Sites", cases.centres, QUICK),
+        *(
+            (f"{kind.capitalize()}: {name}", partial(make, kind=kind), ALONE)
+            for kind in ("number", "survival")
+            for name, make in (
+                ("skew and ties", awkward),
+                ("age", curved),
+                ("sites", cases.centres),
+            )
+        ),
     ]
     narrow, wide = ((0.45, 0.55), (0.9, 1), (0, 0.1)), ((0.3, 0.7), (0.6, 1), (0, 0.5))
     signal = [
-        ("Widths 0.2-0.25", planted, found, True),
-        ("Widths 0.1", partial(planted, intervals=narrow), found, False),
-        ("Widths 0.4-0.5", partial(planted, intervals=wide), found, False),
-        ("Columns correlated at 0.8", partial(planted, correlation=0.8), found, False),
-        ("Three classes", partial(planted, classes=3), found, True),
-        ("Exclusive or, 10 columns", cases.interaction, "–", False),
-        ("Exclusive or, 50 columns", partial(cases.interaction, columns=50), "–", False),
+        ("Widths 0.2-0.25", planted, EVERYONE, found),
+        ("Widths 0.1", partial(planted, intervals=narrow), QUICK, found),
+        ("Widths 0.4-0.5", partial(planted, intervals=wide), ALONE, found),
+        ("Columns correlated at 0.8", partial(planted, correlation=0.8), ALONE, found),
+        ("Three classes", partial(planted, classes=3), ALONE, found),
+        ("A trend and a window among markers of age", cases.age, ALONE, "90% found"),
+        ("The same, curved effect of age", partial(cases.age, curved=True), ALONE, "90% found"),
+        ("Shifts within five large groups", cases.years, ALONE),
+        ("Exclusive or, 100 columns", cases.together, EVERYONE, "90% found"),
     ]
     repeats = [
         *stability("Sonar", sonar, "9 features, Jaccard 0.9"),
@@ -134,7 +166,9 @@ def measure():
         *stability("SPECTF", load("spectf"), "–"),
     ]
     return {
-        "Discoveries in noise": compare(noise).drop(columns=["Planted features found", "Overlap"]),
+        "Discoveries in noise": compare(noise).drop(
+            columns=["Planted features found", "Overlap", "Target"]
+        ),
         "Planted ranges": compare(signal),
         "Stability of the default": pd.DataFrame(repeats),
     }

@@ -107,7 +107,7 @@ def default_row(work, X, y):
 
 
 def spectra_peak_megabytes():
-    case = spectra(0)
+    case = spectra(0, columns=20_000)
     FuzzyFeatureSelector().fit(case.X, case.y)
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
 
@@ -125,16 +125,16 @@ def growth_rows(table):
 
 
 def measure():
-    adult, case = load("adult"), spectra(0)
+    adult, case = load("adult"), spectra(0, columns=20_000)
     speeds = [
         *published_rows(),
-        default_row("Default on 500 × 5,000 spectra", case.X, case.y),
+        default_row("Default on 500 × 20,000 spectra", case.X, case.y),
         default_row("Default on Adult", adult.features, adult.labels),
     ]
     # A fork server is small, whereas a child of this process would inherit its peak.
     with ProcessPoolExecutor(1, mp_context=get_context("forkserver")) as pool:
         peak = pool.submit(spectra_peak_megabytes).result()
-    memory = {"Work": "Default on 500 × 5,000 spectra", "Peak MB": peak, "Target": "under 2,000"}
+    memory = {"Work": "Default on 500 × 20,000 spectra", "Peak MB": peak, "Target": "under 1,500"}
     return {
         "Selection time": pd.DataFrame(speeds),
         "Selection memory": pd.DataFrame([memory]),

@@ -1,17 +1,18 @@
-"""Small seeded versions of benchmarks/selection_errors.py."""
+"""Small seeded versions of benchmarks/selection_errors.py and ranges.py."""
 
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from fuzzysift import FuzzyFeatureSelector
 from fuzzysift.tables.catalogue import load
 
 
 def fit(case, seed=0):
-    return FuzzyFeatureSelector(random_state=seed).fit(case.X, case.y, case.groups)
+    return case.fit(seed, n_trees=30)
 
 
 def jaccard(one, other):
@@ -81,10 +82,57 @@ def test_a_rare_class_is_found():
     assert selector.ranges_[["favours", "rate_inside"]].to_numpy().tolist() == [["rare", 1.0]]
 
 
-def test_the_forest_finds_an_interaction(cases):
-    selector = fit(cases.interaction(0, columns=6))
+def test_features_that_matter_only_together_are_a_pair(cases):
+    case = cases.together(0)
+    selector = case.fit()
     assert np.flatnonzero(selector.support_).tolist() == [0, 1]
-    assert set(selector.ranges_["evidence"]) == {"forest"}
+    ranges = selector.ranges_
+    assert ranges[["kind", "evidence", "partner"]].to_numpy().tolist() == [
+        ["together", "forest", "V2"],
+        ["together", "forest", "V1"],
+    ]
+    assert (ranges["rate_inside"] > 0.75).all()
+    assert (ranges[["partner_low", "partner_high"]].abs().max(axis=1) < 0.2).all()
+    assert selector.binarize(case.X).sum()[:2].tolist() == ranges["rows"].tolist()
+
+
+@pytest.mark.parametrize("kind", ["classes", "number", "survival"])
+def test_age_sites_and_skew_create_no_findings(kind, cases):
+    aged = cases.age(0, real=False, curved=True, gaps=0.1, kind=kind)
+    noise = aged, cases.centres(0, kind), cases.awkward_noise(0, kind)
+    assert sum(fit(case).support_.sum() for case in noise) <= 1
+    assert fit(aged._replace(covariates=None)).support_.sum() > 15
+    assert fit(noise[1]._replace(sites=None)).support_.any()
+
+
+@pytest.mark.parametrize("curved", [False, True])
+def test_real_markers_are_found_beside_age(curved, cases):
+    ranges = fit(cases.age(0, curved=curved)).ranges_
+    assert ranges[["feature", "kind"]].to_numpy().tolist() == [["V1", "trend"], ["V2", "window"]]
+    assert ranges["effect_unadjusted"].iat[0] > 1.5 * ranges["effect_observed"].iat[0]
+
+
+def test_shifts_are_found_as_by_the_t_test(cases):
+    case = cases.shifts(0)
+    p_values = stats.ttest_ind(case.X[case.y == 1], case.X[case.y == 0]).pvalue
+    assert fit(case).support_[:40].sum() >= 0.85 * (p_values[:40] <= 0.05 / 1000).sum()
+    selector = case.fit(error="fdr", n_trees=30)
+    assert selector.support_[:40].sum() >= 0.85 * sum(
+        stats.false_discovery_control(p_values) < 0.05
+    )
+    assert case.false_features(selector.support_) <= 4
+    assert (selector.ranges_["q_value"] <= 0.05).all()
+
+
+def test_pairs_are_found_as_by_signed_ranks(cases):
+    case = cases.pairs(0)
+    p_values = stats.wilcoxon(case.X[1::2, :20] - case.X[::2, :20]).pvalue
+    assert fit(case).support_[:20].sum() >= 0.85 * (p_values <= 0.05 / 200).sum() > 5
+
+
+def test_large_groups_are_compared_within_unless_rows_are_replicates(cases):
+    assert np.flatnonzero(fit(cases.years(0)).support_).tolist() == [0, 1, 2, 3]
+    assert not any(fit(cases.tissues(seed)).support_.any() for seed in range(3))
 
 
 def test_sonar_is_stable(sonar, cases):

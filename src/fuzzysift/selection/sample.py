@@ -1,7 +1,7 @@
 """A labelled table as the selection steps see it, read once and shared between them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -108,6 +108,10 @@ class SampleReader(TableEstimator):
                 f"y has {outcome.n_scores:,} classes, past the limit of {MOST_CLASSES:,}. "
                 "Check that it is the right column, or merge classes."
             )
+        named = isinstance(outcome, Classes) and isinstance(outcome.classes[0], str)
+        if named and outcome is not y and outcome.positive is not None:
+            # The order of two names says nothing, so ranges speak of the rarer class.
+            outcome = replace(outcome, positive=int(np.bincount(outcome.codes).argmin()))
         design = Design.of(matrix, groups, sites, as_table(covariates))
         return Sample(matrix, column_names(self), self.levels_, outcome, design)
 
