@@ -16,7 +16,7 @@ from benchmarks.boost_tables import PAPERS, load
 from fuzzysift import F1BoostClassifier
 from fuzzysift.boost.boosted import BoostSettings
 from fuzzysift.boost.loss import Loss
-from fuzzysift.boost.training import PARTS, Training, blend
+from fuzzysift.boost.training import PARTS, BlendTraining, blend
 from fuzzysift.core.columns import as_matrix, find_levels
 from fuzzysift.core.outcome import log_probabilities, read_outcome
 
@@ -28,7 +28,7 @@ def ablate(table: str, fold: int) -> list[dict]:
     matrix, outcome = np.ascontiguousarray(as_matrix(X)), read_outcome(y, "classes")
     test, settings = test_rows(table, fold), BoostSettings(0.2, 600, np.random.default_rng(fold), 1)
     loss, weights = Loss(outcome.take(~test)), np.ones(np.count_nonzero(~test))
-    training = Training(matrix[~test], find_levels(X), loss, weights, None, settings)
+    training = BlendTraining(matrix[~test], find_levels(X), loss, weights, None, settings)
     shares, held_out = (
         training.part_weights(),
         np.array([p.held_out for p in training.parts.values()]),

@@ -18,7 +18,7 @@ from fuzzysift.boost.constants import (
     STAGE_PATIENCE,
 )
 from fuzzysift.boost.problem import Part, Problem, out_of_reach
-from fuzzysift.boost.rounds import FoldState, Scratch, boost
+from fuzzysift.boost.rounds import FoldState, RoundMemory, boost
 from fuzzysift.boost.search import Search
 from fuzzysift.boost.terms import BLOCK, MOST_AXES, Terms, from_blocks, to_blocks
 from fuzzysift.core.compiled import thread_map
@@ -52,7 +52,7 @@ class Runs:
         self.searches = [
             Search.of(bins, own, searched, settings.rng) for own in seeds[: self.count]
         ]
-        self.scratches = [Scratch.of(len(start), searched) for _ in self.states]
+        self.scratches = [RoundMemory.of(len(start), searched) for _ in self.states]
         folds = problem.folds[self.held]
         self._own = [np.flatnonzero(folds == number) for number in range(self.count)]
 

@@ -8,9 +8,9 @@ from sklearn.utils.validation import check_is_fitted
 from fuzzysift.boost.estimator import BoostEstimator
 from fuzzysift.boost.loss import Loss
 from fuzzysift.boost.rules import strongest_rules
-from fuzzysift.core.classes import ScoresToClasses
 from fuzzysift.core.columns import column_names
 from fuzzysift.core.errors import Refusal
+from fuzzysift.core.predictors import ScoresToClasses
 from fuzzysift.core.weights import row_weights
 
 MOST_CLASSES = 1_000

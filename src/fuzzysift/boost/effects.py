@@ -28,7 +28,7 @@ class Explanation(NamedTuple):
     terms: list[str]
 
 
-class Effect(NamedTuple):
+class TermEffect(NamedTuple):
     columns: tuple[int, ...]
     terms: Terms
     mean: np.ndarray
@@ -47,9 +47,11 @@ class Effects:
         reference = np.random.default_rng(0).permuted(model.quantiles, axis=0)
         inputs, rows = encode(np.ascontiguousarray(reference), model.encoding), len(reference)
 
-        def measured(columns: tuple[int, ...], terms: Terms) -> Effect:
+        def measured(columns: tuple[int, ...], terms: Terms) -> TermEffect:
             values = from_blocks(sum_terms(inputs, terms), rows).astype(float)
-            return Effect(columns, terms, values.mean(axis=1), np.sqrt(values.var(axis=1).mean()))
+            return TermEffect(
+                columns, terms, values.mean(axis=1), np.sqrt(values.var(axis=1).mean())
+            )
 
         found = [measured(*group) for group in _regroup(model, inputs, rows)]
         found.sort(key=lambda effect: -effect.importance)
@@ -59,7 +61,7 @@ class Effects:
             self.variances[list(effect.columns)] += effect.importance**2 / len(effect.columns)
         minor = [effect for effect in found if len(effect.columns) > 1][NAMED_INTERACTIONS:]
         unnamed = {effect.columns for effect in minor}
-        self.named: dict[str, Effect] = {}
+        self.named: dict[str, TermEffect] = {}
         for effect in found:
             if effect.columns not in unnamed:
                 self._name(" × ".join(names[column] for column in effect.columns), effect)
@@ -68,7 +70,7 @@ class Effects:
             rest = measured(involved, Terms.join([effect.terms for effect in minor]))
             self._name("other interactions", rest)
 
-    def _name(self, name: str, effect: Effect) -> None:
+    def _name(self, name: str, effect: TermEffect) -> None:
         while name in self.named:  # A column may itself be called "a × b".
             name += "′"
         self.named[name] = effect

@@ -15,7 +15,7 @@ from fuzzysift.boost.effects import Effects, Explanation
 from fuzzysift.boost.loss import Loss
 from fuzzysift.boost.model import AdditiveModel
 from fuzzysift.boost.surfaces import add_band, tabulate
-from fuzzysift.boost.training import PARTS, HeldOut, Training
+from fuzzysift.boost.training import PARTS, BlendTraining, HeldOut
 from fuzzysift.core.columns import TableEstimator, column_names
 from fuzzysift.core.design import independent_units
 from fuzzysift.core.errors import Refusal
@@ -131,7 +131,7 @@ class BoostEstimator(TableEstimator):
             return model, HeldOut(loss.outcome, model.scores(matrix), weights)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         settings = BoostSettings(float(self.learning_rate), int(self.max_rounds), rng, self.n_jobs)
-        training = Training(matrix, self.levels_, loss, weights, groups, settings)
+        training = BlendTraining(matrix, self.levels_, loss, weights, groups, settings)
         self._describe_parts(training.part_weights(), training.n_rounds)
         sample = training.sample
         return training.model(), HeldOut(sample.loss.outcome, training.held_out, sample.weights)

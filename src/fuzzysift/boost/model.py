@@ -18,6 +18,10 @@ class RuleCells(NamedTuple):
     coverage: np.ndarray  # Each cell's share of the training rows.
     supported: np.ndarray  # Whether the data show that each of a cell's conditions matters.
 
+    @classmethod
+    def none(cls, n_scores: int) -> "RuleCells":
+        return cls(Terms.blank(0, 1, n_scores), np.zeros(0), np.zeros(0, bool))
+
 
 class AdditiveModel(NamedTuple):
     encoding: Encoding
@@ -31,8 +35,7 @@ class AdditiveModel(NamedTuple):
         """The model of a table without columns."""
         nothing, terms = np.zeros((1, 0)), Terms.blank(0, 1, len(intercept))
         encoding = Encoding.learn(nothing, nothing.T, [])
-        rules = RuleCells(terms, np.zeros(0), np.zeros(0, bool))
-        return cls(encoding, terms, intercept, nothing, rules)
+        return cls(encoding, terms, intercept, nothing, RuleCells.none(len(intercept)))
 
     def scores(self, matrix: np.ndarray, n_jobs: int | None = None) -> np.ndarray:
         """Score columns × rows."""

@@ -1,23 +1,21 @@
 """The full model for a number."""
 
-from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import RegressorMixin
 
 from fuzzysift.boost.estimator import BoostEstimator
 from fuzzysift.boost.loss import SquaredLoss
 from fuzzysift.core.errors import Refusal
 from fuzzysift.core.outcome import Number
+from fuzzysift.core.predictors import ScoresToNumbers
 from fuzzysift.core.residuals import ErrorSpread
-from fuzzysift.core.state import read_curves, to_arrays
 from fuzzysift.core.weights import row_weights
 
 LARGEST = 1e25  # Components are kept in single precision.
 
 
-class F1BoostRegressor(RegressorMixin, BoostEstimator):
+class F1BoostRegressor(ScoresToNumbers, BoostEstimator):
     """The model of `F1BoostClassifier` for a number, with prediction intervals.
 
     Parameters
@@ -64,21 +62,3 @@ class F1BoostRegressor(RegressorMixin, BoostEstimator):
         terms, intercept = model.terms.times(unit), centre + unit * model.intercept
         self._keep(model._replace(terms=terms, intercept=intercept))
         return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self._scores(X)[0]
-
-    def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
-        """Rows × 2: limits that hold this share of new rows' values."""
-        predicted = self.predict(X)
-        return self.errors_.interval(predicted, coverage)
-
-    def to_state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        meta, arrays = super().to_state()
-        return meta, arrays | to_arrays(self.errors_, "errors.")
-
-    @classmethod
-    def from_state(cls, meta: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:
-        model = super().from_state(meta, arrays)
-        model.errors_ = read_curves(ErrorSpread, arrays, "errors.")
-        return model

@@ -32,7 +32,7 @@ class FoldState(NamedTuple):
     curvatures: np.ndarray
 
 
-class Scratch(NamedTuple):
+class RoundMemory(NamedTuple):
     """The working memory of one fold's rounds."""
 
     rises: np.ndarray
@@ -149,7 +149,7 @@ def boost(
     bins: BinnedInputs,
     fold: FoldState,
     search: Search,
-    scratch: Scratch,
+    scratch: RoundMemory,
     rate: float,
     ridge: float,
     terms: Terms,

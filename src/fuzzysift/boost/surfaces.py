@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fuzzysift.boost.effects import Effect, Effects
+from fuzzysift.boost.effects import Effects, TermEffect
 from fuzzysift.boost.inputs import LEVEL, encode
 from fuzzysift.boost.model import AdditiveModel
 from fuzzysift.core.columns import Levels
@@ -41,7 +41,7 @@ def _axis(
 
 
 def tabulate(
-    model: AdditiveModel, effect: Effect, levels: Levels, classes: np.ndarray | None
+    model: AdditiveModel, effect: TermEffect, levels: Levels, classes: np.ndarray | None
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """The table of `term_surface`, and its coded x. Two classes show only the second."""
     points = CURVE_POINTS if len(effect.columns) == 1 else SURFACE_POINTS
@@ -66,7 +66,7 @@ def add_band(
     surface: pd.DataFrame,
     coded: np.ndarray,
     effects: Effects,
-    effect: Effect,
+    effect: TermEffect,
     matrix: np.ndarray,
     outcome: Outcome,
     units: np.ndarray,

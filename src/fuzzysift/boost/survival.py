@@ -1,20 +1,15 @@
 """The full model for a time to an event."""
 
-from collections.abc import Mapping
 from typing import Any, Self
-
-import numpy as np
-from sklearn.utils import Tags
 
 from fuzzysift.boost.estimator import BoostEstimator
 from fuzzysift.boost.loss import CoxLoss
-from fuzzysift.core.outcome import read_outcome
-from fuzzysift.core.state import read_curves, to_arrays
-from fuzzysift.core.survival import BaselineHazard, concordance
+from fuzzysift.core.predictors import ScoresToRisks
+from fuzzysift.core.survival import BaselineHazard
 from fuzzysift.core.weights import row_weights
 
 
-class F1BoostSurvival(BoostEstimator):
+class F1BoostSurvival(ScoresToRisks, BoostEstimator):
     """The model of `F1BoostClassifier` for a censored time, under proportional hazards.
 
     `y` is a DataFrame or structured array of the event (true or 1 where it happened) and the time.
@@ -57,31 +52,3 @@ class F1BoostSurvival(BoostEstimator):
         self.baseline_hazard_ = hazard
         self._keep(model)
         return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        """A risk score: the logarithm of each row's relative hazard."""
-        return self._scores(X)[0]
-
-    def predict_risk(self, X: Any, times: Any) -> np.ndarray:
-        """The probability of the event by each time, as rows × times, or rows for one time."""
-        scores = self.predict(X)
-        return self.baseline_hazard_.risks(scores, times)
-
-    def score(self, X: Any, y: Any) -> float:
-        """Harrell's C-index."""
-        return concordance(read_outcome(y, self._outcome), self.predict(X))  # type: ignore[arg-type]
-
-    def to_state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        meta, arrays = super().to_state()
-        return meta, arrays | to_arrays(self.baseline_hazard_, "hazard.")
-
-    @classmethod
-    def from_state(cls, meta: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:
-        model = super().from_state(meta, arrays)
-        model.baseline_hazard_ = read_curves(BaselineHazard, arrays, "hazard.")
-        return model
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags

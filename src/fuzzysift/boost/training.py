@@ -22,7 +22,7 @@ from fuzzysift.boost.constants import (
 from fuzzysift.boost.inputs import Encoding, encode
 from fuzzysift.boost.layouts import Outline, broad_interactions, curves, lines
 from fuzzysift.boost.loss import Loss
-from fuzzysift.boost.model import AdditiveModel
+from fuzzysift.boost.model import AdditiveModel, RuleCells
 from fuzzysift.boost.problem import Part, Problem, arrange_rows
 from fuzzysift.boost.ridge import fit_ridge
 from fuzzysift.boost.rule_cells import measure_rules
@@ -43,7 +43,7 @@ class HeldOut(NamedTuple):
     weights: np.ndarray
 
 
-class Training:
+class BlendTraining:
     """One fit. The cheap parts come first, so that a costly one can give up when far behind."""
 
     def __init__(
@@ -124,8 +124,10 @@ class Training:
         kept = min(sampled, REFERENCE_ROWS)
         evenly = ((np.arange(kept) + 0.5) * sampled / kept).astype(int)
         quantiles = np.ascontiguousarray(self.columns[:, evenly].T)
-        with one_blas_thread():
-            rules = measure_rules(self.sample, self.opening, self.held_out)
+        rules = RuleCells.none(n_scores)
+        if self.problem.loss.outcome.kind == "classes":
+            with one_blas_thread():
+                rules = measure_rules(self.sample, self.opening, self.held_out)
         return AdditiveModel(self.encoding, terms, intercept, quantiles, rules)
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from fuzzysift.core.classes import ScoresToClasses
 from fuzzysift.core.errors import Refusal
+from fuzzysift.core.predictors import ScoresToClasses
 from fuzzysift.rules.estimator import RuleEstimator
 from fuzzysift.rules.scales import ClassScale, RiskScale, Scale
 

@@ -1,20 +1,16 @@
 """The rule card for a number."""
 
-from collections.abc import Mapping
-from typing import Any, Self
-
 import numpy as np
-from sklearn.base import RegressorMixin
 
+from fuzzysift.core.predictors import ScoresToNumbers
 from fuzzysift.core.residuals import ErrorSpread
-from fuzzysift.core.state import read_curves, to_arrays
 from fuzzysift.rules.estimator import RuleEstimator
 from fuzzysift.rules.scales import NumberScale, Scale
 from fuzzysift.rules.search import ChosenRule
 from fuzzysift.rules.training import CardTraining
 
 
-class FuzzyRuleRegressor(RegressorMixin, RuleEstimator):
+class FuzzyRuleRegressor(ScoresToNumbers, RuleEstimator):
     """The card of `FuzzyRuleClassifier` for a number. A point is a power of ten of its unit.
 
     Parameters
@@ -40,24 +36,6 @@ class FuzzyRuleRegressor(RegressorMixin, RuleEstimator):
     """
 
     _outcome = "number"
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self._scores(X)[0]
-
-    def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
-        """Rows × 2: limits that hold this share of new rows' values."""
-        predicted = self.predict(X)
-        return self.errors_.interval(predicted, coverage)
-
-    def to_state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        meta, arrays = super().to_state()
-        return meta, arrays | to_arrays(self.errors_, "errors.")
-
-    @classmethod
-    def from_state(cls, meta: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:
-        model = super().from_state(meta, arrays)
-        model.errors_ = read_curves(ErrorSpread, arrays, "errors.")
-        return model
 
     def _keep(self, training: CardTraining, chosen: list[ChosenRule]) -> None:
         card = training.card(chosen)

@@ -1,14 +1,11 @@
 """The rule card for a time to an event."""
 
-from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from sklearn.utils import Tags
 
-from fuzzysift.core.outcome import read_outcome
-from fuzzysift.core.state import read_curves, to_arrays
-from fuzzysift.core.survival import BaselineHazard, concordance
+from fuzzysift.core.predictors import ScoresToRisks
+from fuzzysift.core.survival import BaselineHazard
 from fuzzysift.rules.conditions import written
 from fuzzysift.rules.estimator import RuleEstimator
 from fuzzysift.rules.nodes import roundest
@@ -20,7 +17,7 @@ from fuzzysift.rules.training import CardTraining
 LATE_EVENT, STATED_SHARES, STATED_LEEWAY = 0.9, np.array([0.25, 0.5, 1.0]), 0.2
 
 
-class FuzzyRuleSurvival(RuleEstimator):
+class FuzzyRuleSurvival(ScoresToRisks, RuleEstimator):
     """The card of `FuzzyRuleClassifier` for a censored time, under proportional hazards.
 
     `y` is as for `F1BoostSurvival`. Ten points are one unit of log hazard. `card(times)` turns
@@ -51,34 +48,6 @@ class FuzzyRuleSurvival(RuleEstimator):
     """
 
     _outcome = "survival"
-
-    def predict(self, X: Any) -> np.ndarray:
-        """A risk score: the logarithm of each row's relative hazard."""
-        return self._scores(X)[0]
-
-    def predict_risk(self, X: Any, times: Any) -> np.ndarray:
-        """The probability of the event by each time, as rows × times, or rows for one time."""
-        scores = self.predict(X)
-        return self.baseline_hazard_.risks(scores, times)
-
-    def score(self, X: Any, y: Any) -> float:
-        """Harrell's C-index."""
-        return concordance(read_outcome(y, self._outcome), self.predict(X))  # type: ignore[arg-type]
-
-    def to_state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        meta, arrays = super().to_state()
-        return meta, arrays | to_arrays(self.baseline_hazard_, "hazard.")
-
-    @classmethod
-    def from_state(cls, meta: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:
-        model = super().from_state(meta, arrays)
-        model.baseline_hazard_ = read_curves(BaselineHazard, arrays, "hazard.")
-        return model
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
 
     def _keep(self, training: CardTraining, chosen: list[ChosenRule]) -> None:
         card, outcome = training.card(chosen), training.outcome
