@@ -37,3 +37,5 @@ class LabelledTable:
     covariates: list[str] = field(default_factory=list)
     # Columns in whose levels performance is shown: float64 or category, possibly with gaps.
     subgroups: pd.DataFrame | None = None
+    # The preprocessing steps that the features have had, as the option `recipe` names them.
+    recipe: str | None = None

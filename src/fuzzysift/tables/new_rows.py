@@ -145,7 +145,7 @@ def _read_features(
     preprocessing = Preprocessing.of(saved)
     numeric = [name for name, known in training.levels.items() if known is None]
     # The model saw these only after preprocessing, so it does not know their size.
-    changed = set(axis_columns(numeric) if preprocessing.active else [])
+    changed = set(preprocessing.columns(numeric) if preprocessing.active else [])
     problems = np.full(len(reader.rows), "", dtype=object)
     columns: dict[str, Any] = {}
     notes = []

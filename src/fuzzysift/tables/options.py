@@ -1,11 +1,22 @@
 """How to read a user's table. The command line's flags and the config's keys are these fields."""
 
+import re
 import shlex
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 NO_TARGET = "Name the column that holds the classes with --target."
+# A recipe's steps, in the order in which they are taken.
+STEPS, NO_STEPS = ("despike", "baseline", "snv", "dilution", "log", "log1p"), "none"
+_REGION = re.compile(r"\s*(-?\d+\.?\d*)\s*(?:[-–:]|to)\s*(-?\d+\.?\d*)\s*")
+
+
+def read_region(text: str) -> list[float]:
+    """The lower and upper end of a part of an axis, such as 900-1800."""
+    if not (ends := _REGION.fullmatch(text)):
+        raise ValueError(f"a region is two numbers, such as 900-1800, not {text!r}")
+    return sorted(map(float, ends.groups()))
 
 
 def option(name: str, value: str | None = None) -> str:
@@ -98,6 +109,13 @@ class TableOptions(FileOptions):
     match_case: bool = Field(
         default=False, description="Classes and categories that differ only in case are different."
     )
+    crop: list[str] = Field(
+        default=[], description="A region of the spectrum to keep, such as 900-1800."
+    )
+    recipe: str | None = Field(
+        default=None,
+        description=f"Preprocessing steps, joined by commas: {', '.join(STEPS)}; or {NO_STEPS}.",
+    )
     snv: bool = Field(
         default=False, description="Scale each spectrum to mean 0 and standard deviation 1."
     )
@@ -108,6 +126,33 @@ class TableOptions(FileOptions):
     )
     savgol_order: int = Field(default=2, ge=0, description="The filter's polynomial order.")
     derivative: int = Field(default=0, ge=0, description="The derivative that the filter takes.")
+
+    @field_validator("crop")
+    @classmethod
+    def _check_regions(cls, regions: list[str]) -> list[str]:
+        for region in regions:
+            read_region(region)
+        return regions
+
+    @field_validator("recipe")
+    @classmethod
+    def _check_recipe(cls, recipe: str | None) -> str | None:
+        if recipe is None:
+            return None
+        named = set(re.split(r"[\s,+]+", recipe.strip().lower()))
+        if named != {NO_STEPS} and not named <= set(STEPS):
+            raise ValueError(f"a recipe is {NO_STEPS}, or some of {','.join(STEPS)}")
+        return ",".join(step for step in STEPS if step in named) or NO_STEPS
+
+    @model_validator(mode="after")
+    def _check_steps(self) -> Self:
+        named = {*(self.recipe or "").split(","), *["snv"] * self.snv}
+        amounts = named & {"dilution", "log", "log1p"}
+        if amounts and named & {"baseline", "snv"}:
+            raise ValueError(f"{min(amounts)} cannot follow baseline or snv, which go below 0")
+        if {"log", "log1p"} <= named:
+            raise ValueError("a recipe takes either log or log1p")
+        return self
 
     @model_validator(mode="after")
     def _check_filter(self) -> Self:

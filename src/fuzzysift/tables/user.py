@@ -14,7 +14,7 @@ from fuzzysift.tables.layout import read_cells, refuse_repeats
 from fuzzysift.tables.missing import scope
 from fuzzysift.tables.names import find, listing, match
 from fuzzysift.tables.options import TableOptions, option
-from fuzzysift.tables.preprocessing import Preprocessing
+from fuzzysift.tables.preprocessing import Preprocessing, choose_recipe, outside_crop
 from fuzzysift.tables.target import labelled_rows, positive_class, read_labels
 from fuzzysift.tables.values import ValueReader
 
@@ -41,7 +41,10 @@ def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
     sites, site_notes = read_sites(reader, options)
     columns = sort_columns(reader, options, roles)
     measured = pd.DataFrame(columns.used, index=cells.rows)
-    preprocessing = Preprocessing.of(options)
+    cropped = outside_crop(measured, options)
+    measured = measured.drop(columns=cropped)
+    recipe = choose_recipe(measured, options)
+    preprocessing = Preprocessing.of(options.model_copy(update={"recipe": recipe}))
     # A spectrum with a point that could not be read would only raise further, false objections.
     features = measured if columns.objections else preprocessing.apply(measured)
     evidence = guards.Evidence(
@@ -59,6 +62,8 @@ def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
     )
     guard_notes = guards.check(evidence)
     notes = cells.notes + label_notes + positive_notes + group_notes + site_notes + columns.notes
+    if cropped:
+        notes.append(f"The spectrum is cropped to {listing(options.crop, quoted=False)}.")
     known = columns.used | columns.unused | columns.ignored
     known |= {options.group or "": groups, options.site or "": sites}
     subgroups = {name: known[name] for name in options.subgroup}
@@ -73,7 +78,8 @@ def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
         cells.rows,
         notes=notes + preprocessing.notes(features) + guard_notes,
         header=list(cells.names),
-        left_out=columns.left_out,
+        left_out=columns.left_out | dict.fromkeys(cropped, "was cropped"),
+        recipe=recipe,
         sites=None if sites is None else pd.Series(sites, name=options.site).astype(str),
         covariates=list(dict.fromkeys(options.adjust)),
         subgroups=pd.DataFrame(subgroups) if subgroups else None,
