@@ -18,7 +18,6 @@ from fuzzysift.tables.names import find, listing, locate, match, match_levels
 from fuzzysift.tables.numerals import DOUBTFUL, OTHER, unit_key
 from fuzzysift.tables.options import FileOptions, TableOptions, option
 from fuzzysift.tables.preprocessing import Preprocessing
-from fuzzysift.tables.spectra import axis_columns
 from fuzzysift.tables.values import LARGEST, Spelt, ValueReader, stray_remedy, two_readings
 
 _SLACK = 2  # A value may lie this many times beyond the training sizes and still be usual.

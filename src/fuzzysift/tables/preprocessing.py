@@ -12,8 +12,9 @@ from fuzzysift.tables.names import listing, match
 from fuzzysift.tables.options import NO_STEPS, STEPS, TableOptions, option, read_region
 from fuzzysift.tables.spectra import SHORTEST_AXIS, axis, axis_columns, stretches
 
-SHORTEST_SPECTRUM = 30
+SHORTEST_SPECTRUM, NARROWEST_OMICS = 30, 50
 NEIGHBOUR_CORRELATION = 0.5
+MOST_VARIANCE_LEFT = 0.75
 _SPECTRAL = {"despike", "baseline", "snv"}
 _NOTES = {
     "despike": "Spikes up to 3 points wide, such as cosmic rays, are replaced by a running median.",
@@ -36,6 +37,14 @@ def spectrum_columns(features: pd.DataFrame) -> list[str]:
         if not (scores * scores.shift(axis=1)).mean().median() > NEIGHBOUR_CORRELATION:
             return []
     return names
+
+
+def omics_columns(features: pd.DataFrame) -> list[str]:
+    """The columns of measurements, where there are as many as in a table of metabolites."""
+    numbers = features.select_dtypes("number")
+    between = numbers.gt(numbers.min()) & numbers.lt(numbers.max())  # Not in a yes-or-no column.
+    names = list(numbers.columns[between.any()])
+    return names if len(names) >= NARROWEST_OMICS else []
 
 
 def outside_crop(features: pd.DataFrame, options: TableOptions) -> list[str]:
@@ -75,16 +84,25 @@ def choose_recipe(features: pd.DataFrame, options: TableOptions) -> str | None:
 
 
 def further_recipes(spectra: np.ndarray, parts: Sequence[slice]) -> dict[str, np.ndarray]:
-    """The spectra under each recipe that bands are sought in, from the lightest to the heaviest."""
+    """The spectra under each recipe that bands are sought in, from the lightest to the heaviest.
+
+    Each costs power, and can spread one band's signal to other places. So a step is tried only
+    if it removes much of the variance at a typical point, which takes no look at the outcome.
+    """
+    recipes = {NO_STEPS: spectra}
     if np.isnan(spectra).any():
-        return {NO_STEPS: spectra}
-    flattened = corrections.remove_baseline(spectra, parts)
-    return {
-        NO_STEPS: spectra,
-        "baseline": flattened,
-        "snv": corrections.snv(spectra),
-        "baseline,snv": corrections.snv(flattened),
-    }
+        return recipes
+
+    def is_worthwhile(before: np.ndarray, after: np.ndarray) -> bool:
+        left = after.var(axis=0) < MOST_VARIANCE_LEFT * before.var(axis=0)
+        return bool(left.mean() > 0.5)
+
+    if is_worthwhile(spectra, flattened := corrections.remove_baseline(spectra, parts)):
+        recipes["baseline"] = flattened
+    for name, before in zip(("snv", "baseline,snv"), list(recipes.values()), strict=False):
+        if is_worthwhile(before, (scaled := corrections.snv(before)) * before.std(axis=1).mean()):
+            recipes[name] = scaled
+    return recipes
 
 
 def _axis(features: pd.DataFrame, asked: str) -> tuple[list[str], np.ndarray]:

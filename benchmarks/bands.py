@@ -1,0 +1,139 @@
+"""Bands in simulated and real spectra, beside the test that a statistician would use.
+
+A simulated study has 60 patients with 3 spectra each, of 400 points. The noise is smooth along the
+axis, and half of its variance belongs to the patient. Three Gaussian bands are planted, 14 points
+wide at half height, and one of them points down. At its centre each parts the classes by 1.5
+deviations of a patient's mean spectrum. For a number or a survival time, a band follows a normal
+score that drives the outcome. A *background* adds peaks that all spectra share, a curved baseline
+50 times the noise, and a random gain. A run is *right* if each planted band holds the peak of a
+band with the true direction, and there is at most one more. The peer takes each patient's mean
+spectrum and tests every point by Welch's t (or by a correlation with the number or the martingale
+residual), with Holm's correction. Each of its runs of neighbouring points is a band.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy.ndimage import gaussian_filter1d
+from scipy.stats import pearsonr, ttest_ind
+
+from benchmarks.wide_tables import available, load
+from fuzzysift.core.design import Design
+from fuzzysift.core.outcome import Classes, Number, Survival, read_outcome
+from fuzzysift.selection.bands import find_bands
+from fuzzysift.tables.preprocessing import further_recipes
+from fuzzysift.tables.spectra import runs_of
+
+PATIENTS, REPLICATES, POINTS, SPREAD = 60, 3, 400, 6
+AXIS, WHOLE = np.arange(POINTS, dtype=float), [slice(0, POINTS)]
+CENTRES, SIGNS = np.array([80, 200, 330]), np.array([1, -1, 1])
+RUNS, NULL_RUNS, SHUFFLES = 100, 200, 100
+CASES = {
+    "Two classes": {},
+    "Bands half as high again": {"height": 2.25},
+    "Bands four times as high": {"height": 6},
+    "Weaker bands (1.2)": {"height": 1.2},
+    "White noise, bands of 0.8": {"smooth": 0.1, "height": 0.8},
+    "White noise, bands of 6": {"smooth": 0.1, "height": 6},
+    "Background": {"background": True},
+    "Background, bands twice as high": {"background": True, "height": 3},
+    "A number, heavy-tailed": {"kind": "number", "height": 2},
+    "Survival, a third censored": {"kind": "survival", "height": 2.5},
+}
+
+
+def bell(centres, spread):
+    return np.exp(-(((AXIS - np.asarray(centres)[:, None]) / spread) ** 2) / 2)
+
+
+def study(seed, kind="classes", height=1.5, smooth=5, background=False, patients=PATIENTS):
+    """Spectra, their outcome and each one's patient."""
+    rng, groups = np.random.default_rng(seed), np.repeat(np.arange(patients), REPLICATES)
+    rows = len(groups)
+
+    def noise(count):
+        values = gaussian_filter1d(rng.normal(size=(count, POINTS)), smooth, mode="wrap")
+        return values / values.std() / np.sqrt(1 + 1 / REPLICATES)
+
+    score = np.arange(patients) % 2 if kind == "classes" else rng.normal(size=patients) / 2
+    spectra = (noise(patients) + height * np.outer(score, SIGNS @ bell(CENTRES, SPREAD)))[groups]
+    spectra += noise(rows)
+    if background:
+        curves = np.polynomial.legendre.legvander(np.linspace(-1, 1, POINTS), 2).T
+        spectra += 20 * bell([40, 85, 150, 200, 260, 340], 7).sum(axis=0)
+        spectra += 50 * (rng.normal(size=(patients, 3))[groups] + [5, 0, 0]) @ curves
+        spectra *= rng.lognormal(0, 0.1, (rows, 1))
+    if kind == "classes":
+        return spectra, read_outcome(score[groups], kind), groups
+    if kind == "number":
+        return spectra, Number(np.exp(3 * score + rng.normal(size=patients) / 2)[groups]), groups
+    time, censored = rng.exponential(np.exp(-6 * score)), rng.lognormal(1, 1, patients)
+    return spectra, Survival((time < censored)[groups], np.fmin(time, censored)[groups]), groups
+
+
+def ours(recipes, outcome, groups, seed=0):
+    points = next(iter(recipes.values())).shape[1]
+    return find_bands(recipes, np.arange(points), [slice(0, points)], outcome, Design(groups), seed)
+
+
+def peer(spectra, outcome, groups):
+    """Each band's peak and sign."""
+    means = pd.DataFrame(spectra).groupby(groups).mean().to_numpy()
+    outcome = outcome.take(np.unique(groups, return_index=True)[1])
+    if isinstance(outcome, Classes):
+        test = ttest_ind(means[outcome.codes == 1], means[outcome.codes == 0], equal_var=False)
+    else:
+        test = pearsonr(means, outcome.derivatives(np.zeros((1, len(means))))[0].T)
+    order, passed = np.argsort(test.pvalue), np.zeros(POINTS, dtype=bool)
+    passed[order] = np.minimum.accumulate(test.pvalue[order] <= 0.05 / np.arange(POINTS, 0, -1))
+    peaks = np.array([a + test.pvalue[a:b].argmin() for a, b in runs_of(passed)], dtype=int)
+    return peaks, np.sign(test.statistic[peaks])
+
+
+def both(seed, **case):
+    spectra, outcome, groups = study(seed, **case)
+    table = ours(further_recipes(spectra, WHOLE), outcome, groups, seed).table
+    signs = np.where(table["favours"].isin([1, "higher", "higher risk"]), 1, -1)
+    return (table["peak"].to_numpy(), signs), peer(spectra, outcome, groups)
+
+
+def is_right(peaks, signs):
+    hits = (np.abs(peaks[:, None] - CENTRES) <= 2 * SPREAD) & (signs[:, None] == SIGNS)
+    return bool(hits.any(axis=0).all() and len(peaks) <= len(CENTRES) + 1)
+
+
+def planted(runs=RUNS):
+    rates = {
+        name: np.mean([[is_right(*each) for each in both(seed, **case)] for seed in range(runs)], 0)
+        for name, case in CASES.items()
+    }
+    return (
+        pd.DataFrame(rates, ["fuzzysift", "Peer"]).T.map("{:.0%}".format).reset_index(names="Case")
+    )
+
+
+def false_alarms(runs=NULL_RUNS, shuffles=SHUFFLES):
+    alarms = {}
+    for seed in range(runs):
+        # The spectra hold no band, so any outcome may be set against them.
+        spectra, _, groups = study(seed, height=0, background=seed % 2 == 1)
+        recipes = further_recipes(spectra, WHOLE)
+        for kind in ("classes", "number", "survival"):
+            found = len(ours(recipes, study(runs + seed, kind)[1], groups, seed).table)
+            alarms.setdefault(f"No bands: {kind}, half with a background", []).append(found > 0)
+    for name in available(["saliva", "olive oil", "strawberry"]):
+        X, y, groups = load(name)
+        recipes = further_recipes(X.to_numpy(), [slice(0, X.shape[1])])
+        labels = y[np.unique(groups, return_index=True)[1]]
+        for seed in range(shuffles):
+            outcome = read_outcome(
+                np.random.default_rng(seed).permutation(labels)[groups], "classes"
+            )
+            found = len(ours(recipes, outcome, groups, seed).table)
+            alarms.setdefault(f"{name.capitalize()}, shuffled by sample", []).append(found > 0)
+    alarms["All"] = np.concatenate(list(alarms.values()))
+    rows = [(name, len(each), f"{np.mean(each):.1%}") for name, each in alarms.items()]
+    return pd.DataFrame(rows, columns=["Case", "Runs", "Any band"])
+
+
+def measure():
+    return {f"Right runs, of {RUNS}": planted(), "False bands": false_alarms()}
