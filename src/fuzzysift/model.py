@@ -168,6 +168,8 @@ def save_model(
             more, more_arrays = _to_state(development.covariate_model, _COVARIATES)
             header, arrays = header | more, arrays | more_arrays
     if training_features is not None:
+        if options and (recipe := training_features.attrs.get("recipe")):
+            options = options.model_copy(update={"recipe": recipe})
         named = training_features.set_axis(column_names(classifier), axis=1)
         header["summary"] = TrainingSummary.of(named, units).to_json()
         matrix = as_matrix(training_features)

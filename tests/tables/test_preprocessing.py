@@ -6,6 +6,7 @@ from pydantic import ValidationError
 from fuzzysift import F1BoostClassifier
 from fuzzysift.core.errors import Refusal
 from fuzzysift.model import load_model, save_model
+from fuzzysift.stages import artifacts
 from fuzzysift.tables.options import TableOptions
 from fuzzysift.tables.preprocessing import Preprocessing, spectrum_columns
 
@@ -26,16 +27,21 @@ def amounts(clinic):
     return clinic[["diagnosis", "âge {years}"]].join(pd.DataFrame(values).add_prefix("acid "))
 
 
-def test_stray_spikes_are_removed_and_nothing_else(read, spectra):
+def test_stray_spikes_are_removed_and_nothing_else(read, spectra, tmp_path):
     clean = read(spectra)
-    assert clean.recipe == "none"
+    assert clean.features.attrs["recipe"] == "none"
     np.testing.assert_allclose(clean.features, spectra.iloc[:, 1:])
     for row, column in (3, 20), (17, 150), (17, 151), (40, 66):
         spectra.iloc[row, column] += 30
     table = read(spectra)
-    assert table.recipe == "despike" and "cosmic rays" in " ".join(table.notes)
+    assert "cosmic rays" in " ".join(table.notes)
     changes = (table.features - clean.features).abs().to_numpy()
     assert changes.max() < 0.3 and np.count_nonzero(changes) <= 10
+    fitted, path = F1BoostClassifier().fit(table.features, table.labels), tmp_path / "m.fzs"
+    artifacts.write(table.features, tmp_path / "features.parquet")
+    stored = artifacts.read(tmp_path / "features.parquet")
+    save_model(fitted, path, TableOptions(path="t.csv", target="y"), training_features=stored)
+    np.testing.assert_allclose(load_model(path).prepare(spectra), table.features)
     for asked in {"recipe": "none"}, {"savgol": 3}:
         assert read(spectra, **asked).features.iloc[3, 19] > clean.features.iloc[3, 19] + 29
 

@@ -46,7 +46,7 @@ def clean(job: Job) -> None:
         site=None if table.sites is None else table.sites.name,
         covariates=table.covariates,
         positive=table.positive or table.labels.value_counts().sort_index().idxmin(),
-        recipe=table.recipe,
+        recipe=table.features.attrs.get("recipe"),
         notes=table.notes,
         published_features=published.shape[1] or table.features.shape[1],
     )

@@ -12,6 +12,7 @@ class LabelledTable:
 
     # Float64 or category (of strings) columns with unique string names. NaN is missing.
     # Where cells had a unit, `attrs["units"]` holds it by column, and `save_model` keeps it.
+    # So it does `attrs["recipe"]`: the steps of preprocessing that were asked for or chosen.
     features: pd.DataFrame
     # Strings, none missing. The series is named after the target column.
     labels: pd.Series
@@ -37,5 +38,3 @@ class LabelledTable:
     covariates: list[str] = field(default_factory=list)
     # Columns in whose levels performance is shown: float64 or category, possibly with gaps.
     subgroups: pd.DataFrame | None = None
-    # The preprocessing steps that the features have had, as the option `recipe` names them.
-    recipe: str | None = None

@@ -1,6 +1,6 @@
 """A table's recipe: which corrections its rows get, in training and in prediction alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from fuzzysift.tables.spectra import SHORTEST_AXIS, axis, axis_columns, stretche
 
 SHORTEST_SPECTRUM, NARROWEST_OMICS = 30, 50
 NEIGHBOUR_CORRELATION = 0.5
-MOST_VARIANCE_LEFT = 0.75
+MOST_VARIANCE_LEFT = 0.8
 _SPECTRAL = {"despike", "baseline", "snv"}
 _NOTES = {
     "despike": "Spikes up to 3 points wide, such as cosmic rays, are replaced by a running median.",
@@ -94,8 +94,8 @@ def further_recipes(spectra: np.ndarray, parts: Sequence[slice]) -> dict[str, np
         return recipes
 
     def is_worthwhile(before: np.ndarray, after: np.ndarray) -> bool:
-        left = after.var(axis=0) < MOST_VARIANCE_LEFT * before.var(axis=0)
-        return bool(left.mean() > 0.5)
+        left = ((after.var(axis=0) + 1e-100) / (before.var(axis=0) + 1e-100)).clip(0.01, 100)
+        return bool(np.exp(np.log(left).mean()) < MOST_VARIANCE_LEFT)
 
     if is_worthwhile(spectra, flattened := corrections.remove_baseline(spectra, parts)):
         recipes["baseline"] = flattened
@@ -206,7 +206,7 @@ class Preprocessing(NamedTuple):
         names = self._names(features)
         values, positions = features[names].to_numpy(dtype=float), axis(names)
         parts = [slice(None)] if self.across_gaps or positions is None else stretches(positions)
-        correct = {
+        correct: dict[str, Callable[[np.ndarray], np.ndarray]] = {
             "despike": lambda values: corrections.despike(values, parts),
             "baseline": lambda values: corrections.remove_baseline(values, parts),
             "snv": corrections.snv,

@@ -70,6 +70,8 @@ def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
     features = features.reset_index(drop=True)
     if columns.units:
         features.attrs["units"] = columns.units
+    if recipe:
+        features.attrs["recipe"] = recipe
     return LabelledTable(
         features,
         pd.Series(labels, name=options.target).astype(str),
@@ -79,7 +81,6 @@ def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
         notes=notes + preprocessing.notes(features) + guard_notes,
         header=list(cells.names),
         left_out=columns.left_out | dict.fromkeys(cropped, "was cropped"),
-        recipe=recipe,
         sites=None if sites is None else pd.Series(sites, name=options.site).astype(str),
         covariates=list(dict.fromkeys(options.adjust)),
         subgroups=pd.DataFrame(subgroups) if subgroups else None,
