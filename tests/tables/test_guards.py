@@ -232,8 +232,6 @@ def test_every_objection_is_listed_at_once(read, repeated):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        ({}, {"target": "c.r.p"}, "continuous"),
-        ({}, {"target": "âge {years}"}, "continuous"),
         ({"diagnosis": "ill"}, {}, "only one class"),
         ({"diagnosis": ["a"] * 58 + ["b"] * 2}, {}, "Class 'b' has too few distinct rows"),
         ({"diagnosis": [f"c{n}" for n in range(60)]}, {}, "60 classes"),

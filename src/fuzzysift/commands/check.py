@@ -8,6 +8,7 @@ import pandas as pd
 from fuzzysift.core.columns import as_matrix
 from fuzzysift.core.copies import duplicate_sets
 from fuzzysift.core.design import find_units
+from fuzzysift.core.outcome import Number
 from fuzzysift.tables.labelled import LabelledTable
 from fuzzysift.tables.names import listing
 from fuzzysift.tables.options import TableOptions
@@ -43,11 +44,9 @@ def check(options: TableOptions, folds: int) -> str:
 def _facts(table: LabelledTable) -> dict[str, str]:
     features = table.features
     gaps = features.isna().sum().sort_values(ascending=False, kind="stable")
-    classes = table.labels.value_counts().sort_index()
     copies = len(features) - find_units(features).max() - 1
     return {
-        "Target": f"{table.labels.name!r}, {len(classes)} classes: {_counted(dict(classes))}",
-        "Positive": "" if table.positive is None else repr(table.positive),
+        **_outcome_facts(table),
         "Groups": "none: every row counts as independent"
         if table.groups is None
         else _sizes(table.groups, "groups"),
@@ -61,6 +60,29 @@ def _facts(table: LabelledTable) -> dict[str, str]:
         if duplicate_sets(as_matrix(table.features)).max() + 1 < len(table.labels)
         else "none",
     }
+
+
+def _outcome_facts(table: LabelledTable) -> dict[str, str]:
+    name, outcome = repr(table.labels.name), table.outcome
+    if isinstance(outcome, Number):
+        return {"Target": f"{name}, a number: {_spread(table.labels)}"}
+    counts = _counted(dict(classes := table.labels.value_counts().sort_index()))
+    if table.times is None:
+        return {
+            "Target": f"{name}, {len(classes)} classes: {counts}",
+            "Positive": "" if table.positive is None else repr(table.positive),
+        }
+    events = classes[table.positive]
+    return {
+        "Target": f"{name}, the time to an event: {counts}",
+        "Event": f"{table.positive!r} in {events:,} rows; {len(outcome) - events:,} are censored",
+        "Time": f"{table.times.name!r}, {_spread(table.times)}",
+        "Horizon": f"{table.horizon:.10g}",
+    }
+
+
+def _spread(values: pd.Series) -> str:
+    return f"{_span(values.to_frame())}, with a median of {values.median():.7g}"
 
 
 def _sizes(members: pd.Series, kind: str) -> str:
@@ -102,7 +124,13 @@ def _column_lines(table: LabelledTable) -> list[ColumnLine]:
 def _roles(table: LabelledTable) -> dict[str, str]:
     roles = dict.fromkeys(table.header, "left out")
     roles |= dict.fromkeys(table.features, "feature") | dict.fromkeys(table.covariates, "covariate")
-    for role, column in ("site", table.sites), ("group", table.groups), ("target", table.labels):
+    named = {
+        "site": table.sites,
+        "group": table.groups,
+        "target": table.labels,
+        "time": table.times,
+    }
+    for role, column in named.items():
         if column is not None:
             name = str(column.name)
             roles[name] = role if roles.get(name, "left out") == "left out" else f"{role}, site"
@@ -114,9 +142,12 @@ def _roles(table: LabelledTable) -> dict[str, str]:
 def _content(table: LabelledTable, name: str) -> str:
     if name in table.left_out:
         return table.left_out[name]
-    for column in table.labels, table.groups, table.sites:
+    for column in table.labels, table.times, table.groups, table.sites:
         if column is not None and column.name == name:
-            return _levels(column, "classes" if column is table.labels else "values")
+            if column.dtype.kind == "f":
+                return f"numbers, {_span(column.to_frame())}"
+            classes = column is table.labels and table.times is None
+            return _levels(column, "classes" if classes else "values")
     if name not in table.features:
         return ""
     column = table.features[name]

@@ -225,6 +225,7 @@ class Survival(Outcome):
     effect_name = "hazard ratio"
     event: np.ndarray  # bool: False where the time is censored.
     time: np.ndarray
+    horizon: float = np.nan  # The time by which results give the risk.
 
     def __len__(self) -> int:
         return len(self.time)

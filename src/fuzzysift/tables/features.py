@@ -12,7 +12,7 @@ from fuzzysift.core.errors import Refusal
 from fuzzysift.tables import identifiers
 from fuzzysift.tables.cells import as_text
 from fuzzysift.tables.dates import holds_dates
-from fuzzysift.tables.missing import find_codes, offer
+from fuzzysift.tables.missing import code_objection, find_codes
 from fuzzysift.tables.names import listing
 from fuzzysift.tables.numerals import LIMIT, lists_choices, read_both_ways
 from fuzzysift.tables.options import TableOptions, option
@@ -183,10 +183,6 @@ def _objections_to_codes(reader: ValueReader, used: dict[str, Values]) -> list[s
         everywhere = (
             f" So do {listing(names[1:])}: {option('missing', entry)} holds for every column."
         )
-        objections.append(
-            f"Column {name!r} has {entry} in {rows.sum():,} of {len(rows):,} rows (first in "
-            f"{reader.place(rows)}), which looks like a code for missing. If it is, add "
-            f"{offer(name, entry)}. If it is a real value, add "
-            f"{option('not_missing', f'{name}={entry}')}." + everywhere * (len(names) > 1)
-        )
+        objection = code_objection(name, code, rows, reader.place(rows))
+        objections.append(objection + everywhere * (len(names) > 1))
     return objections

@@ -16,7 +16,7 @@ _FOLLOW_UP = re.compile(
 _BARE_TIME = re.compile(rf"{_TIME}( (in )?{_TIME})?|t?stop")
 _UNTIL = rf"\b{_TIME} ?(to|until)"
 _EVENT = re.compile(rf"stat|event|outcome|dea[dt]|died|cens|delta|relaps|recur|alive|\b{_ENDPOINT}")
-_NO_EVENT = re.compile("surviv|alive|living|cens")
+NO_EVENT = re.compile("surviv|alive|living|cens")
 
 FALSE_ALARM = 0.001
 # Without a telling name, the times of events must be this much earlier: the chance that an event's
@@ -72,7 +72,7 @@ def _events(target: str, labels: pd.Categorical, positive: str | None) -> np.nda
     if sorted(classes) == ["1", "2"]:  # R's coding of censored and dead.
         return np.asarray(labels == "2")
     said = positive if len(positive) > 4 else target  # 1, yes and true mean what the target says.
-    return np.asarray(labels == positive) ^ bool(_NO_EVENT.search(said.casefold()))
+    return np.asarray(labels == positive) ^ bool(NO_EVENT.search(said.casefold()))
 
 
 def _earlier(times: np.ndarray, ended: np.ndarray) -> tuple[float, float]:

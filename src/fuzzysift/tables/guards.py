@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from fuzzysift.core.errors import Refusal
+from fuzzysift.core.outcome import Classes, Number, Survival
 from fuzzysift.tables.follow_up import find_follow_up
-from fuzzysift.tables.leaks import count_units, find_leaks
+from fuzzysift.tables.leaks import Leaks, count_units, find_leaks
 from fuzzysift.tables.names import listing
 from fuzzysift.tables.options import TableOptions, option
+from fuzzysift.tables.outcome_leaks import find_number_leaks, find_survival_leaks
 from fuzzysift.tables.repeats import Repeat, find_repeat
 from fuzzysift.tables.spectra import axis_columns
 from fuzzysift.tables.values import Values
@@ -25,8 +27,7 @@ class Evidence:
 
     options: TableOptions  # With columns spelt as in the header. `keep` includes `adjust`.
     folds: int
-    labels: pd.Categorical
-    positive: str | None
+    outcome: Classes | Number | Survival
     groups: pd.Categorical | None
     sites: pd.Categorical | None
     units: np.ndarray  # Rows tied by a group or by being copies, coded 0, 1, ...
@@ -38,22 +39,21 @@ class Evidence:
 
 def check(table: Evidence) -> list[str]:
     """Return notes on the table, or refuse it with every objection at once."""
-    options, codes = table.options, table.labels.codes.astype(np.int64)
+    options, codes = table.options, table.outcome.strata.astype(np.int64)
     objections, notes = _check_units(table, codes)
     # Each column is objected to once, for its likeliest fault.
     settled = set(options.keep)
-    times = find_follow_up(table.features, options.target, table.labels, table.positive)
-    if times := [name for name in times if name not in settled]:
-        objections.append(_follow_up_objection(times, options.target))
+    if times := [name for name in _follow_up_times(table) if name not in settled]:
+        objections.append(_follow_up_objection(times, options))
         settled.update(times)
     if repeat := _find_repeat(table, codes):
         objections.append(_repeat_objection(repeat, options))
         settled.add(repeat.name)
-    leaks = find_leaks(table.features, codes, table.units)
+    leaks = _find_leaks(table)
     if whole := [name for name in leaks.whole if name not in settled]:
         objections.append(_leak_objection(whole))
     objections += [
-        _class_objection(name, table.labels.categories[code])
+        _class_objection(name, table.outcome.y[codes == code][0])
         for name, code in leaks.of_one_class.items()
         if name not in settled
     ][:MOST_ALIKE]
@@ -61,9 +61,29 @@ def check(table: Evidence) -> list[str]:
     if strong := leaks.whole + leaks.easy:
         notes.append(
             f"Alone, each of these columns predicts almost every row: {listing(strong)}. "
-            "The results hold only if they are known before the class is."
+            "The results hold only if they are known before the outcome is."
         )
     return notes
+
+
+def _follow_up_times(table: Evidence) -> list[str]:
+    outcome = table.outcome
+    if isinstance(outcome, Number):
+        return []
+    if isinstance(outcome, Survival):
+        labels = pd.Categorical(np.where(outcome.event, "event", "censored"))
+        return find_follow_up(table.features, "event", labels, "event")
+    labels = pd.Categorical.from_codes(outcome.codes, outcome.classes)
+    positive = None if outcome.positive is None else outcome.classes[outcome.positive]
+    return find_follow_up(table.features, outcome.name, labels, positive)
+
+
+def _find_leaks(table: Evidence) -> Leaks:
+    if isinstance(table.outcome, Number):
+        return find_number_leaks(table.features, table.outcome, table.units)
+    if isinstance(table.outcome, Survival):
+        return find_survival_leaks(table.features, table.outcome, table.units)
+    return find_leaks(table.features, table.outcome.codes, table.units)
 
 
 def _refuse(objections: list[str]) -> None:
@@ -84,8 +104,16 @@ def _check_units(table: Evidence, codes: np.ndarray) -> tuple[list[str], list[st
             f"rows count as one{', and join their groups' if group else ''}. Add data, or "
             f"lower {option('folds')}."
         ], []
+    timed = isinstance(table.outcome, Survival)
+    if timed and (count := count_units(codes, table.units)[-1]) < table.folds:
+        return [
+            f"The event is in {count} {kind}, fewer than the {table.folds} folds. Add data, or "
+            f"lower {option('folds')}."
+        ], []
+    if not isinstance(table.outcome, Classes):
+        return [], []
     counts = count_units(codes, table.units)
-    rare = table.labels.categories[counts < FEWEST_UNITS]
+    rare = table.outcome.classes[counts < FEWEST_UNITS]
     if len(counts) - len(rare) < 2:
         return [
             f"Class {rare[0]!r} has too few {kind} to learn from and to test: "
@@ -131,12 +159,13 @@ def _repeat_objection(repeat: Repeat, options: TableOptions) -> str:
     )
 
 
-def _follow_up_objection(names: list[str], target: str) -> str:
+def _follow_up_objection(names: list[str], options: TableOptions) -> str:
+    offer = f"To predict the time to the event, add {option('time', names[0])}. Or else leave"
     return (
         f"{_subject(names)} looks like follow-up time. Follow-up ends at the event, so its length "
-        f"tells of {target!r} and is not known when a prediction is needed. Leave it out with "
-        f"{_for_each('ignore', names)}. If it is known at the start, add "
-        f"{option('keep', names[0])}."
+        f"tells of {options.target!r} and is not known when a prediction is needed. "
+        f"{'Leave' if options.time else offer} it out with {_for_each('ignore', names)}. If it is "
+        f"known at the start, add {option('keep', names[0])}."
     )
 
 

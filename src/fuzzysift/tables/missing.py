@@ -135,6 +135,16 @@ def _out_of_place(code: Any, lowest: float, highest: float, spans: float) -> Any
     return far | ((code <= -9) & (lowest >= 0))
 
 
+def code_objection(name: str, code: float, rows: np.ndarray, place: str) -> str:
+    """For one of `find_codes`, which is in the `rows` of a mask."""
+    entry = f"{code:.12g}"
+    return (
+        f"Column {name!r} has {entry} in {rows.sum():,} of {len(rows):,} rows (first in {place}), "
+        f"which looks like a code for missing. If it is, add {offer(name, entry)}. If it is a real "
+        f"value, add {option('not_missing', f'{name}={entry}')}."
+    )
+
+
 def offer(name: str, entry: str) -> str:
     """The option that makes an entry missing in one column."""
     return option("missing", f"{name}={entry}")

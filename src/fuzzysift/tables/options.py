@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-NO_TARGET = "Name the column that holds the classes with --target."
+NO_TARGET = "Name the column that is to be predicted with --target."
 # A recipe's steps, in the order in which they are taken.
 STEPS, NO_STEPS = ("despike", "baseline", "snv", "dilution", "log", "log1p"), "none"
 _REGION = re.compile(r"\s*(-?\d+\.?\d*)\s*(?:[-–:]|to)\s*(-?\d+\.?\d*)\s*")
@@ -65,7 +65,22 @@ class FileOptions(BaseModel):
 class TableOptions(FileOptions):
     """A file, and the roles of its columns."""
 
-    target: str = Field(description="The column that holds the classes.")
+    target: str = Field(
+        description="The column to predict: classes, a number, or whether an event happened."
+    )
+    time: str | None = Field(
+        default=None,
+        description="The column with the time until the event, or else until follow-up ended.",
+    )
+    horizon: float | None = Field(
+        default=None,
+        gt=0,
+        allow_inf_nan=False,
+        description="The time by which the risk of the event is given, in that column's unit.",
+    )
+    number: bool = Field(
+        default=False, description="The target is a number, although it looks like classes."
+    )
     group: str | None = Field(
         default=None, description="The column, such as a patient ID, whose rows must stay together."
     )
@@ -93,7 +108,8 @@ class TableOptions(FileOptions):
         description="The probability from which a row is called positive, with two classes.",
     )
     positive: str | None = Field(
-        default=None, description="Which of two classes sensitivity and ROC curves refer to."
+        default=None,
+        description="Which of two classes results refer to, or which entry is the event.",
     )
     ignore: list[str] = Field(default=[], description="A column to leave out.")
     keep: list[str] = Field(

@@ -1,17 +1,23 @@
-"""Reading the target: which rows have one, its classes, and which is the positive one."""
+"""Reading the target: which rows have one, whether it is a number, and else its classes."""
 
 import re
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from fuzzysift.core.errors import Refusal
 from fuzzysift.tables.cells import Cells, as_text
+from fuzzysift.tables.missing import code_objection, find_codes
 from fuzzysift.tables.names import as_number, find, listing, match_levels, same_numbers
 from fuzzysift.tables.options import TableOptions, option
 from fuzzysift.tables.values import ValueReader
 
 MAX_CLASSES = 200
+# Up to this many different numbers are classes, and up to this many whole ones that each recur.
+FEW_NUMBERS, FEW_CODES = 10, 20
+MANY_CODES = 50  # More whole numbers than this are an amount, unless they count up from 0 or 1.
+LONG_SCALE = 5  # From this many classes that are numbers, a note offers to take them as one.
 _POSITIVE = {
     *("yes", "y", "true", "positive", "pos", "present", "case", "event", "abnormal"),
     *("malignant", "disease", "diseased", "cancer", "tumour", "tumor", "dead", "died", "death"),
@@ -20,14 +26,56 @@ _NEGATIVE = {"n", "control", "controls", "ctrl", "healthy", "benign", "normal", 
 _NEGATION = {"no", "not", "non", "without", "false", "negative", "neg", "absent", "free", "none"}
 
 
-def labelled_rows(cells: Cells, options: TableOptions) -> Cells:
-    """The rows that have a target, with a note on the others."""
+class Target(NamedTuple):
+    """The outcome's columns, as `LabelledTable` holds them."""
+
+    labels: pd.Series
+    positive: str | None
+    notes: list[str]
+    times: pd.Series | None = None
+    horizon: float | None = None
+
+
+def is_number(reader: ValueReader, options: TableOptions) -> bool:
+    """Whether the target is an amount. Whole numbers that could as well be classes are refused."""
     name = options.target
-    unlabelled = ValueReader(cells, options).categories(name)[0].isna()
+    if options.number and (options.time or name in options.categorical):
+        other = option("time") if options.time else option("categorical", name)
+        raise Refusal(f"The target cannot be read both by {option('number')} and by {other}.")
+    if options.horizon and not options.time:
+        raise Refusal(f"{option('horizon')} needs a column of times: add {option('time')}.")
+    if options.number or options.time or name in options.categorical:
+        return options.number
+    attempt = reader.try_numbers(name)
+    values = attempt.values[np.isfinite(attempt.values)]
+    distinct = np.unique(values)
+    if attempt.strays.sum() >= len(values) or len(distinct) <= FEW_NUMBERS:
+        return False
+    if (distinct % 1 > 0).any() or len(distinct) > min(MAX_CLASSES, len(values) / 2):
+        return True
+    recurring = len(distinct) <= len(values) / 5
+    if recurring and len(distinct) <= FEW_CODES:
+        return False
+    counted = distinct[0] in (0, 1) and (np.diff(distinct) == 1).all()
+    if counted or (recurring and len(distinct) <= MANY_CODES):
+        raise Refusal(
+            f"The target {name!r} has {len(distinct):,} different whole numbers. If they are "
+            f"amounts, add {option('number')}. If they stand for classes, add "
+            f"{option('categorical', name)}."
+        )
+    return True
+
+
+def labelled_rows(cells: Cells, options: TableOptions, numbers: np.ndarray | None) -> Cells:
+    """The rows that have a target, with a note on the others. It may have been read as numbers."""
+    name = options.target
+    unlabelled = pd.isna(
+        ValueReader(cells, options).categories(name)[0] if numbers is None else numbers
+    )
     entries = as_text(cells.columns[cells.names.index(name)]).filter(unlabelled).value_counts()
     counts = {entry["values"]: entry["counts"] for entry in entries.to_pylist() if entry["values"]}
     hint = ""
-    if counts:
+    if counts and numbers is None:
         commonest = max(counts, key=counts.__getitem__)
         hint = (
             f" These entries count as missing: {listing(counts)}. If one is a class, add "
@@ -37,44 +85,66 @@ def labelled_rows(cells: Cells, options: TableOptions) -> Cells:
         raise Refusal(f"The target {name!r} is empty. Change {option('target')}.{hint}")
     note = f"Rows with no {name!r} are left out: {listing(cells.rows[unlabelled])}.{hint}"
     cells = cells.where(~unlabelled, note)
-    if hint and len(ValueReader(cells, options).categories(name, True)[0].categories) == 1:
+    if (
+        hint
+        and not options.time
+        and len(ValueReader(cells, options).categories(name, True)[0].categories) == 1
+    ):
         raise Refusal(f"The target {name!r} has only one class. {note}")
     return cells
 
 
-def read_labels(reader: ValueReader, options: TableOptions) -> tuple[pd.Categorical, list[str]]:
+def read_measurements(reader: ValueReader, name: str) -> np.ndarray:
+    """A column of the outcome as numbers and gaps."""
+    values = reader.numbers(name)
+    for code in find_codes(values, reader.gaps.codes(name, kept=True)):
+        raise Refusal(code_objection(name, code, values == code, reader.place(values == code)))
+    return values
+
+
+def read_number(values: np.ndarray, options: TableOptions) -> Target:
+    name = options.target
+    if np.ptp(values) == 0:
+        raise Refusal(f"The target {name!r} is {values[0]:g} in every row. It must vary.")
+    for flag in ("positive", "threshold"):
+        if getattr(options, flag) is not None:
+            raise Refusal(f"{option(flag)} needs two classes, and {name!r} is a number. Drop it.")
+    notes = []
+    if not options.number and not (values % 1).any():
+        notes.append(
+            f"The target {name!r} is taken as a number. If it stands for classes, add "
+            f"{option('categorical', name)}."
+        )
+    return Target(pd.Series(values, name=name), None, notes)
+
+
+def read_classes(reader: ValueReader, options: TableOptions) -> Target:
     name = options.target
     labels, notes = reader.categories(name, options.match_case)
-    numbers = None
-    if name not in options.categorical:
-        attempt = reader.try_numbers(name)
-        numbers = attempt.values if attempt.strays.mean() < 0.5 else None
-    _check_target(name, labels, numbers)
+    _check_classes(name, labels)
     as_spelt = name in options.categorical or options.match_case
     if not as_spelt and (twins := same_numbers(labels.categories)):
         raise Refusal(
             f"In the target {name!r}, {listing(twins[0])} could be one class or several. Spell "
             f"each class in one way, or keep them all apart with {option('categorical', name)}."
         )
-    return labels, notes
+    numbered = all(as_number(label) is not None for label in labels.categories)
+    if numbered and len(labels.categories) >= LONG_SCALE and name not in options.categorical:
+        notes.append(
+            f"The {len(labels.categories)} numbers in {name!r} are taken as classes. If they are "
+            f"amounts, add {option('number')}."
+        )
+    positive, more = _positive_class(labels, options)
+    return Target(pd.Series(labels, name=name).astype(str), positive, notes + more)
 
 
-def _check_target(name: str, labels: pd.Categorical, numbers: np.ndarray | None) -> None:
-    """The target must hold classes. `numbers` are its values, if it may be a measurement."""
+def _check_classes(name: str, labels: pd.Categorical) -> None:
     classes = len(labels.categories)
     if classes == 1:
         raise Refusal(
             f"The target {name!r} has only one class, {labels.categories[0]!r}. At least two are "
             f"needed: add rows of another, or change {option('target')}."
         )
-    if numbers is not None:
-        measured = (numbers % 1 > 0).any() or classes > len(labels) / 5
-        if classes > (10 if measured else 20):
-            raise Refusal(
-                f"The target {name!r} looks continuous: it has {classes:,} different numbers. "
-                "fuzzysift predicts classes, so cut it into some in a new column. If the numbers "
-                f"are classes, add {option('categorical', name)}."
-            )
     if classes > min(MAX_CLASSES, max(10, len(labels) / 2)):
         raise Refusal(
             f"The target {name!r} has {classes:,} classes in {len(labels):,} rows. The limit is "
@@ -83,7 +153,7 @@ def _check_target(name: str, labels: pd.Categorical, numbers: np.ndarray | None)
         )
 
 
-def positive_class(labels: pd.Categorical, options: TableOptions) -> tuple[str | None, list[str]]:
+def _positive_class(labels: pd.Categorical, options: TableOptions) -> tuple[str | None, list[str]]:
     """The class that was named, or that convention marks, or else the rarer of two, and a note."""
     classes = list(labels.categories)
     if len(classes) > 2:
@@ -94,12 +164,9 @@ def positive_class(labels: pd.Categorical, options: TableOptions) -> tuple[str |
                 )
         return None, []
     if options.positive is not None:
-        [at] = match_levels([options.positive], classes, options.match_case)
-        if at < 0:
-            return find(options.positive, classes, "class", option("positive")), []
-        return classes[at], []
+        return named_class(classes, options), []
     sizes = labels.value_counts()
-    leanings = {name: _leaning(name, other) for name, other in (classes, classes[::-1])}
+    leanings = {name: leaning(name, other) for name, other in (classes, classes[::-1])}
     negative, positive = sorted(classes, key=lambda name: (leanings[name], -sizes[name], name))
     why = "by its name" if leanings[positive] > leanings[negative] else "the rarer one"
     if leanings[positive] == leanings[negative] and sizes[positive] == sizes[negative]:
@@ -110,19 +177,26 @@ def positive_class(labels: pd.Categorical, options: TableOptions) -> tuple[str |
     ]
 
 
-def _leaning(name: str, other: str) -> int:
+def named_class(classes: list[str], options: TableOptions) -> str:
+    """The one that the option `positive` names."""
+    name = str(options.positive)
+    [at] = match_levels([name], classes, options.match_case)
+    return classes[at] if at >= 0 else find(name, classes, "class", option("positive"))
+
+
+def leaning(name: str, other: str) -> int:
     """Above 0 for a name that says something is there, and below for one that says it is not."""
     if (number := as_number(name)) is not None:
         return -1 if number <= 0 else int(number == 1)
     own, others = (re.findall(r"[^\W\d_]+", _spaced(text).casefold()) for text in (name, other))
-    leaning = -1 if _NEGATIVE.intersection(own) else int(bool(_POSITIVE.intersection(own)))
+    side = -1 if _NEGATIVE.intersection(own) else int(bool(_POSITIVE.intersection(own)))
     prefixed = "".join(own) in (prefix + "".join(others) for prefix in ("non", "no", "not", "un"))
     if prefixed and others:
-        return 2 if _leaning(other, "") < 0 else -2
+        return 2 if leaning(other, "") < 0 else -2
     if _NEGATION.intersection(own):
-        return 2 if leaning < 0 and own[0] in ("not", "non") else -2  # As in "not healthy".
+        return 2 if side < 0 and own[0] in ("not", "non") else -2  # As in "not healthy".
     signs = re.sub(r"[()\s]", "", name)
-    return 2 * (signs.endswith("+") - signs.endswith(("-", "−", "–"))) or leaning
+    return 2 * (signs.endswith("+") - signs.endswith(("-", "−", "–"))) or side
 
 
 def _spaced(name: str) -> str:

@@ -6,21 +6,24 @@ import pyarrow.compute as pc
 from fuzzysift.core.design import find_units
 from fuzzysift.core.errors import Refusal
 from fuzzysift.tables import guards
+from fuzzysift.tables import target as targets
 from fuzzysift.tables.cells import Cells, as_text
+from fuzzysift.tables.event_times import read_event_times, timed_rows
 from fuzzysift.tables.features import sort_columns
 from fuzzysift.tables.groups import read_groups, read_sites
-from fuzzysift.tables.labelled import LabelledTable
+from fuzzysift.tables.labelled import LabelledTable, outcome_of
 from fuzzysift.tables.layout import read_cells, refuse_repeats
 from fuzzysift.tables.missing import scope
 from fuzzysift.tables.names import find, listing, match
 from fuzzysift.tables.options import TableOptions, option
 from fuzzysift.tables.preprocessing import Preprocessing, choose_recipe, outside_crop
-from fuzzysift.tables.target import labelled_rows, positive_class, read_labels
 from fuzzysift.tables.values import ValueReader
 
+_OF_FEATURES = ("group", "site", "ignore", "adjust", "subgroup")
 # Pairs of roles that no column can have at once.
 _EXCLUSIVE = [
-    *(("target", role) for role in ("group", "site", "ignore", "adjust", "subgroup")),
+    *(("target", role) for role in ("time", *_OF_FEATURES)),
+    *(("time", role) for role in _OF_FEATURES),
     *((role, "adjust") for role in ("group", "site", "ignore")),
     ("ignore", "keep"),
 ]
@@ -28,15 +31,16 @@ _EXCLUSIVE = [
 
 def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
     """Read, clean and check a table that is to be evaluated in `folds` folds."""
-    cells = read_cells(options, list(filter(None, [options.target, options.group, options.site])))
+    cells = read_cells(
+        options, list(filter(None, [options.target, options.time, options.group, options.site]))
+    )
     options = _with_real_names(options, cells)
-    roles = set(filter(None, [options.target, options.group, options.site]))
+    roles = set(filter(None, [options.target, options.time, options.group, options.site]))
     refuse_repeats(sorted(roles.intersection(cells.repeats.values())), options)
     _check_scopes(options, cells)
-    cells = labelled_rows(cells, options)
-    reader = ValueReader(cells, options, aside=[*roles, *options.ignore, *options.categorical])
-    labels, label_notes = read_labels(reader, options)
-    positive, positive_notes = positive_class(labels, options)
+    aside = [*roles, *options.ignore, *options.categorical]
+    cells, target = _read_target(cells, options, aside)
+    reader = ValueReader(cells, options, aside)
     groups, group_notes = read_groups(reader, options)
     sites, site_notes = read_sites(reader, options)
     columns = sort_columns(reader, options, roles)
@@ -50,8 +54,7 @@ def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
     evidence = guards.Evidence(
         options=options,
         folds=folds,
-        labels=labels,
-        positive=positive,
+        outcome=outcome_of(target.labels, target.positive, target.times, target.horizon),
         groups=groups,
         sites=sites,
         units=find_units(features, groups),
@@ -61,7 +64,7 @@ def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
         objections=_doubts_on_groups(groups, options) + columns.objections,
     )
     guard_notes = guards.check(evidence)
-    notes = cells.notes + label_notes + positive_notes + group_notes + site_notes + columns.notes
+    notes = cells.notes + target.notes + group_notes + site_notes + columns.notes
     if cropped:
         notes.append(f"The spectrum is cropped to {listing(options.crop, quoted=False)}.")
     known = columns.used | columns.unused | columns.ignored
@@ -74,17 +77,34 @@ def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
         features.attrs["recipe"] = recipe
     return LabelledTable(
         features,
-        pd.Series(labels, name=options.target).astype(str),
+        target.labels,
         None if groups is None else pd.Series(groups, name=options.group).astype(str),
-        positive,
+        target.positive,
         cells.rows,
         notes=notes + preprocessing.notes(features) + guard_notes,
         header=list(cells.names),
         left_out=columns.left_out | dict.fromkeys(cropped, "was cropped"),
         sites=None if sites is None else pd.Series(sites, name=options.site).astype(str),
+        times=target.times,
+        horizon=target.horizon,
         covariates=list(dict.fromkeys(options.adjust)),
         subgroups=pd.DataFrame(subgroups) if subgroups else None,
     )
+
+
+def _read_target(
+    cells: Cells, options: TableOptions, aside: list[str]
+) -> tuple[Cells, targets.Target]:
+    """The rows that have an outcome, and that outcome."""
+    if targets.is_number(reader := ValueReader(cells, options, aside), options):
+        values = targets.read_measurements(reader, options.target)
+        cells = targets.labelled_rows(cells, options, values)
+        return cells, targets.read_number(values[~pd.isna(values)], options)
+    cells = targets.labelled_rows(cells, options, None)
+    if not options.time:
+        return cells, targets.read_classes(ValueReader(cells, options, aside), options)
+    cells = timed_rows(cells, options, ValueReader(cells, options, aside))
+    return cells, read_event_times(ValueReader(cells, options, aside), options)
 
 
 def _with_real_names(options: TableOptions, cells: Cells) -> TableOptions:
@@ -111,6 +131,7 @@ def _with_real_names(options: TableOptions, cells: Cells) -> TableOptions:
     options = options.model_copy(
         update={
             "target": real(options.target, "target"),
+            "time": options.time and real(options.time, "time"),
             "group": options.group and real(options.group, "group"),
             "site": options.site and real(options.site, "site"),
             **{
