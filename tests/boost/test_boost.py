@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -242,3 +243,10 @@ def test_damaged_state_is_refused(model):
     for change in {"classes": ["a"]}, {"levels": [None] * 6}, {"features": [1]}, {"format": 99}:
         with pytest.raises(Refusal):
             F1BoostClassifier.from_state(meta | change, arrays)
+
+
+def test_a_pickle_keeps_the_rules_and_no_training_row():
+    model = fit(*clinic(3000, 0)[:2])
+    pickled = pickle.dumps(model)
+    assert b"Problem" not in pickled and len(model.rules())
+    pd.testing.assert_frame_equal(pickle.loads(pickled).rules(), model.rules())

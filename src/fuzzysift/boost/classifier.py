@@ -2,6 +2,7 @@
 
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
@@ -9,6 +10,7 @@ from fuzzysift.boost.estimator import BoostEstimator
 from fuzzysift.boost.loss import Loss
 from fuzzysift.boost.rules import strongest_rules
 from fuzzysift.core.columns import column_names
+from fuzzysift.core.compiled import one_blas_thread
 from fuzzysift.core.errors import Refusal
 from fuzzysift.core.predictors import ScoresToClasses
 from fuzzysift.core.weights import row_weights
@@ -84,10 +86,27 @@ class F1BoostClassifier(ScoresToClasses, BoostEstimator):
                 "Merge classes or take a sample of the rows."
             )
         weights = row_weights(outcome, sample_weight, self.class_weight)
-        self._keep(self._train(matrix, Loss(outcome), weights, groups)[0])
+        model, held_out = self._train(matrix, Loss(outcome), weights, groups)
+        self._keep(model)
+        self._unmeasured_rules = held_out.measure_rules
         return self
 
     def rules(self, n: int = 10) -> pd.DataFrame:
         """Up to `n` fuzzy rules. Strength is how far the favoured class's score rises inside."""
         check_is_fitted(self)
+        self._measure_rules()
         return strongest_rules(self.model_, column_names(self), self.levels_, self.classes_, n)
+
+    def to_state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        self._measure_rules()
+        return super().to_state()
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._measure_rules()  # So that no training row is pickled.
+        return super().__getstate__()
+
+    def _measure_rules(self) -> None:
+        """It would be a fifth of a fit, and most fits are never asked for their rules."""
+        if (measure := self.__dict__.pop("_unmeasured_rules", None)) and hasattr(self, "model_"):
+            with one_blas_thread():
+                self.model_ = self.model_._replace(rules=measure())

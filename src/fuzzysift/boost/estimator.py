@@ -133,8 +133,7 @@ class BoostEstimator(TableEstimator):
         settings = BoostSettings(float(self.learning_rate), int(self.max_rounds), rng, self.n_jobs)
         training = BlendTraining(matrix, self.levels_, loss, weights, groups, settings)
         self._describe_parts(training.part_weights(), training.n_rounds)
-        sample = training.sample
-        return training.model(), HeldOut(sample.loss.outcome, training.held_out, sample.weights)
+        return training.model(), training.held_out_rows()
 
     def _keep(self, model: AdditiveModel) -> None:
         self.model_ = model

@@ -1,5 +1,7 @@
 """Fitting the parts of the model and blending them by their held-out scores."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,6 +43,7 @@ class HeldOut(NamedTuple):
     outcome: Any
     scores: np.ndarray
     weights: np.ndarray
+    measure_rules: Callable[[], RuleCells] | None = None
 
 
 class BlendTraining:
@@ -111,6 +114,10 @@ class BlendTraining:
     def part_weights(self) -> dict[str, float]:
         return dict.fromkeys(PARTS, 0.0) | dict(zip(self.parts, self.shares.tolist(), strict=True))
 
+    def held_out_rows(self) -> HeldOut:
+        rules = partial(measure_rules, self.sample, self.opening, self.held_out)
+        return HeldOut(self.sample.loss.outcome, self.held_out, self.sample.weights, rules)
+
     def model(self) -> AdditiveModel:
         n_scores, parts = len(self.problem.baseline), list(self.parts.values())
         pairs = zip(parts, self.shares, strict=True)
@@ -124,11 +131,7 @@ class BlendTraining:
         kept = min(sampled, REFERENCE_ROWS)
         evenly = ((np.arange(kept) + 0.5) * sampled / kept).astype(int)
         quantiles = np.ascontiguousarray(self.columns[:, evenly].T)
-        rules = RuleCells.none(n_scores)
-        if self.problem.loss.outcome.kind == "classes":
-            with one_blas_thread():
-                rules = measure_rules(self.sample, self.opening, self.held_out)
-        return AdditiveModel(self.encoding, terms, intercept, quantiles, rules)
+        return AdditiveModel(self.encoding, terms, intercept, quantiles, RuleCells.none(n_scores))
 
 
 def blend(problem: Problem, held_out: np.ndarray) -> np.ndarray:
