@@ -11,7 +11,7 @@ from pandas.testing import assert_frame_equal
 from fuzzysift import FuzzyFeatureSelector
 from fuzzysift.core.design import Design
 from fuzzysift.core.outcome import read_outcome
-from fuzzysift.selection.effects import Comparison, Effect, effects_on
+from fuzzysift.selection.effects import EffectModel, RangeEffect, effects_on
 from fuzzysift.selection.ranges import from_records, to_records
 
 every_outcome = pytest.mark.parametrize("kind", ["classes", "number", "survival"])
@@ -53,7 +53,9 @@ def test_a_weak_window_is_shrunk_towards_its_true_effect(cases):
 @pytest.mark.parametrize("mean", [3.2, 4.0, 5.3])
 def test_the_correction_removes_the_winners_curse(mean):
     z = np.random.default_rng(0).normal(mean, 1, 1500)
-    estimate, low, high = np.array([Effect(each, 1.0).corrected(each, 4) for each in z[z > 4]]).T
+    estimate, low, high = np.array(
+        [RangeEffect(each, 1.0).corrected(each, 4) for each in z[z > 4]]
+    ).T
     assert estimate.mean() == pytest.approx(mean, rel=0.15)
     assert np.mean((low < mean) & (high > mean)) > 0.9
 
@@ -65,7 +67,7 @@ def test_an_adjusted_effect_agrees_with_statsmodels(kind, cases):
     inside = rng.random(900) < 0.2 + 0.2 * male + 0.1 * sites
     y = cases.outcome_of(0.7 * inside + male - 0.5 * sites, kind, rng)
     design = Design(np.arange(900), None, sites, pd.DataFrame({"male": male}))
-    effect = Comparison(read_outcome(y, kind), design).effect(inside, np.ones(900, bool))
+    effect = EffectModel(read_outcome(y, kind), design).effect(inside, np.ones(900, bool))
     columns = np.c_[inside, male, sites == 1, sites == 2].astype(float)
     if kind == "survival":
         reference = sm.PHReg(y["time"], columns, y["event"]).fit()
@@ -79,7 +81,7 @@ def test_an_adjusted_effect_agrees_with_statsmodels(kind, cases):
 def test_the_odds_ratio_of_pairs_is_that_of_the_discordant_ones():
     inside = np.repeat([[0, 1], [1, 0], [1, 1], [0, 0]], [60, 20, 30, 40], axis=0).ravel() == 1
     units, y = np.divmod(np.arange(300), 2)
-    effect = Comparison(read_outcome(y, "classes"), Design(units, units)).effect(inside, y >= 0)
+    effect = EffectModel(read_outcome(y, "classes"), Design(units, units)).effect(inside, y >= 0)
     assert np.exp(effect.value) == pytest.approx(60 / 20, rel=0.03)
     assert effect.error == pytest.approx(np.sqrt(1 / 60 + 1 / 20), rel=0.05)
 
@@ -142,3 +144,20 @@ def test_small_untidy_tables_give_coherent_ranges(kind, seed):
     assert (ranges["rows"] > 0).all() and ranges["rate_outside"].notna().all()
     assert not (ranges["effect_low"] > ranges["effect"]).any()
     assert ((selector.membership(X) >= 0.5) == selector.binarize(X)).all(axis=None)
+
+
+@pytest.mark.parametrize("design", ["replicates", "visits", "small sites"])
+def test_an_effects_interval_allows_for_the_design(design):
+    rng, covered = np.random.default_rng(0), []
+    blocks = np.arange(240) // 6
+    for _ in range(150):
+        own, shared = rng.normal(size=(2, 240)), rng.normal(size=(2, 40))[:, blocks]
+        feature, risk = shared + own * [[0.5], [design != "replicates"]]
+        if design == "small sites":
+            feature, rows = feature + shared[1], Design(np.arange(240), None, blocks)
+        else:
+            rows = Design(blocks, blocks)
+        model = EffectModel(read_outcome(risk > 0, "classes"), rows)
+        _, low, high = model.effect(feature > 0, blocks >= 0).interval()
+        covered.append(low < 0 < high)
+    assert 0.91 <= np.mean(covered) <= 0.995

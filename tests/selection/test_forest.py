@@ -9,7 +9,7 @@ from fuzzysift.selection.forest import (
     permutation_importance,
     to_steps,
 )
-from fuzzysift.selection.tree import LEAF, STEPS, Training, allocate
+from fuzzysift.selection.tree import LEAF, STEPS, ForestRows, allocate
 
 ROWS, COLUMNS = 90, 6
 
@@ -22,7 +22,7 @@ def one_tree(seed):
     steps = (rng.integers(1, STEPS + 1, present.shape) * present).astype(np.uint8)
     labels = rng.integers(classes, size=ROWS, dtype=np.uint32)
     weights, units = rng.integers(1, 9, ROWS), np.arange(ROWS) // 3
-    data = Training(steps, *_index_nonzero(steps), labels, weights, units, COLUMNS, ROWS)
+    data = ForestRows(steps, *_index_nonzero(steps), labels, weights, units, COLUMNS, ROWS)
     tree, work = allocate(COLUMNS, ROWS, classes)
     by_row, by_column = np.zeros((2, ROWS), np.uint32), np.zeros((5, COLUMNS), np.int64)
     tally = Tally(np.zeros(ROWS // 3, np.int64), *by_row, *by_column)

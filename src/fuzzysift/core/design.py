@@ -77,10 +77,6 @@ def code_groups(groups: Any, rows: int, name: str = "groups") -> np.ndarray:
     return codes.astype(np.int64)
 
 
-def has_copies(matrix: np.ndarray, copies: np.ndarray, grouped: bool = False) -> bool:
-    return bool(copied_rows(matrix, copies, grouped).any())
-
-
 def independent_units(
     matrix: np.ndarray, groups: Any = None, copies: np.ndarray | None = None
 ) -> np.ndarray:

@@ -23,7 +23,7 @@ from fuzzysift.selection.sample import read_columns
 MEANS = np.linspace(-12, 6, 721)
 
 
-class Effect(NamedTuple):
+class RangeEffect(NamedTuple):
     """A difference in scores: in log odds, in means or in log hazard."""
 
     value: float = np.nan
@@ -56,7 +56,7 @@ class Effect(NamedTuple):
         return np.array([estimate, *sorted(ends)])
 
 
-class Comparison:
+class EffectModel:
     """Compares rows inside a range with those outside, given the covariates, sites and groups."""
 
     def __init__(self, outcome: Outcome, design: Design) -> None:
@@ -65,11 +65,11 @@ class Comparison:
         self._outcome, self._design = outcome.take(self._rows), design.take(self._rows)
         self._basis = covariate_basis(self._design.covariates, self._outcome)
 
-    def effect(self, inside: np.ndarray, known: np.ndarray) -> Effect:
+    def effect(self, inside: np.ndarray, known: np.ndarray) -> RangeEffect:
         known = known[self._rows]
         inside, outcome = 1.0 * inside[self._rows][known], self._outcome.take(known)
         if not 0 < inside.sum() < len(inside) or not varying_rows(outcome, None).any():
-            return Effect()
+            return RangeEffect()
         units, sites = self._design.units[known], self._design.sites
         strata = None if sites is None else sites[known]
         weights = 1 / np.bincount(units)[units]
@@ -88,7 +88,7 @@ class Comparison:
                 weights[rows],
             )
             if not np.any(np.bincount(strata, columns[:, 0]) % np.bincount(strata)):
-                return Effect()
+                return RangeEffect()
         return _estimate(outcome, columns, strata, units, weights)
 
 
@@ -107,7 +107,7 @@ def _estimate(
     strata: np.ndarray | None,
     units: np.ndarray,
     weights: np.ndarray,
-) -> Effect:
+) -> RangeEffect:
     """The first column's coefficient, with the larger of the model's error and the sandwich's."""
     rows, terms = columns.shape
     if isinstance(outcome, Classes) and terms == 1 and strata is None:
@@ -140,7 +140,7 @@ def _estimate(
     elif isinstance(outcome, Classes) and strata is not None:
         # An intercept for each stratum of m rows inflates log odds by m / (m - 1).
         value, model, sandwich = value * free, model * free, sandwich * free**2
-    return Effect(value, np.sqrt(max(model, sandwich)) or np.nan, max(freedom, 1))
+    return RangeEffect(value, np.sqrt(max(model, sandwich)) or np.nan, max(freedom, 1))
 
 
 def measure(outcome: Outcome) -> np.ndarray:
@@ -152,15 +152,15 @@ def measure(outcome: Outcome) -> np.ndarray:
 
 def effects_on(ranges: pd.DataFrame, X: Any, outcome: Outcome, design: Design) -> pd.DataFrame:
     """What fixed ranges show on new rows. Nothing was searched, so nothing is corrected."""
-    columns, comparisons, rows = read_columns(X), {}, []
+    columns, models, rows = read_columns(X), {}, []
     for found, favours in zip(each_range(ranges), ranges["favours"], strict=True):
         own = outcome
         if isinstance(outcome, Classes):
             own = outcome.against_rest(pd.Index(outcome.classes).get_indexer([favours])[0])
-        if favours not in comparisons:
-            comparisons[favours] = Comparison(own, design)
+        if favours not in models:
+            models[favours] = EffectModel(own, design)
         inside, known = found.covers(columns), found.known(columns)
-        effect = comparisons[favours].effect(inside, known)
+        effect = models[favours].effect(inside, known)
         p_value = 2 * stdtr(effect.freedom, -abs(effect.value / effect.error))
         counts = count_rows(inside, known, measure(own), design)
         rows.append([*counts.values(), *own.effect(effect.interval()), p_value])

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fuzzysift.core.outcome import Classes
-from fuzzysift.selection.effects import Comparison, measure
+from fuzzysift.selection.effects import EffectModel, measure
 from fuzzysift.selection.extent import plain_number
 from fuzzysift.selection.pairs import region
 from fuzzysift.selection.ranges import COLUMNS, Range, count_rows, tabulate_ranges
@@ -41,12 +41,12 @@ def default_ranges(variables: pd.DataFrame, verdicts: pd.DataFrame, sample: Samp
         by_column.setdefault(piece.column, []).append(piece)
 
     @lru_cache(NULLS_KEPT)
-    def comparison(favours: int, adjusted: bool) -> Comparison:
+    def effect_model(favours: int, adjusted: bool) -> EffectModel:
         design = sample.design if adjusted else replace(sample.design, covariates=None, sites=None)
-        return Comparison(_against_rest(sample, favours), design)
+        return EffectModel(_against_rest(sample, favours), design)
 
     rows = [
-        _describe(finding, sample, comparison)
+        _describe(finding, sample, effect_model)
         for column, pieces in by_column.items()
         for finding in _findings(sample.tested, column, pieces)
     ]
@@ -141,7 +141,7 @@ def _against_rest(sample: Sample, favours: int) -> Any:
 
 
 def _describe(
-    finding: Finding, sample: Sample, comparison: Callable[[int, bool], Comparison]
+    finding: Finding, sample: Sample, effect_model: Callable[[int, bool], EffectModel]
 ) -> dict[str, Any]:
     found, tested = finding.range, sample.tested
     if found.open_below:
@@ -153,8 +153,8 @@ def _describe(
     higher = null.z_scores(own[None], found.known(tested))[0] > 0
     favours = finding.contrast if sample.outcome.n_scores > 1 else int(higher)
     outcome, penalty = _against_rest(sample, favours), _penalty(found, tested, own)
-    effect = comparison(favours, True).effect(inside, known)
-    plain = comparison(favours, False).effect(inside, known) if null.adjusted else effect
+    effect = effect_model(favours, True).effect(inside, known)
+    plain = effect_model(favours, False).effect(inside, known) if null.adjusted else effect
     z, critical = np.sqrt(
         np.maximum([finding.score, min(finding.critical, finding.score)], 0) + penalty
     )

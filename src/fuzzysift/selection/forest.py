@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from joblib import effective_n_jobs
 
-from fuzzysift.core.compiled import kernel, thread_map
-from fuzzysift.selection.primitives import borrowing_kernel, draw, inner_kernel
-from fuzzysift.selection.tree import LEAF, STEPS, Scratch, Training, Tree, allocate, grow
+from fuzzysift.core.compiled import borrowing_kernel, inner_kernel, kernel, thread_map
+from fuzzysift.selection.primitives import draw
+from fuzzysift.selection.tree import LEAF, STEPS, TreeScratch, ForestRows, Tree, allocate, grow
 
 # Losses are added up as whole multiples of 1 / RESOLUTION, so the order of trees cannot matter.
 RESOLUTION = 2**20
@@ -54,7 +54,7 @@ def permutation_importance(
 ) -> Importance:
     """Grow a tree for each seed, on a bootstrap sample of units, trying √columns at each split."""
     columns, rows = steps.shape
-    data = Training(
+    data = ForestRows(
         steps,
         *_index_nonzero(steps),
         labels.astype(np.uint32),
@@ -96,7 +96,7 @@ def _list_nonzero(steps: np.ndarray, nonzero: np.ndarray) -> None:
 
 
 @inner_kernel
-def _bootstrap(data: Training, work: Scratch, tally: Tally) -> int:
+def _bootstrap(data: ForestRows, work: TreeScratch, tally: Tally) -> int:
     """Draw units with replacement, and sort rows into the bag or out. Return the number in it."""
     for unit in range(len(tally.draws)):
         tally.draws[unit] = 0
@@ -133,7 +133,7 @@ def _predict(
 
 
 @inner_kernel
-def _count_losses(data: Training, tree: Tree, tally: Tally, held_out: int) -> int:
+def _count_losses(data: ForestRows, tree: Tree, tally: Tally, held_out: int) -> int:
     """By column, the weight of right answers that permuting it loses. Return the total weight.
 
     Only a column on a row's path can change its answer, and only from the first node where the
@@ -165,7 +165,7 @@ def _count_losses(data: Training, tree: Tree, tally: Tally, held_out: int) -> in
 
 @borrowing_kernel
 def _measure_trees(
-    data: Training, tree: Tree, work: Scratch, tally: Tally, seeds: np.ndarray
+    data: ForestRows, tree: Tree, work: TreeScratch, tally: Tally, seeds: np.ndarray
 ) -> None:
     """Add each tree's losses in out-of-bag accuracy, and their squares, to the tally."""
     for seed in seeds:

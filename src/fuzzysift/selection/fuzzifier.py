@@ -16,17 +16,15 @@ class TriangularFuzzifier(DiscernibilityCutter):
 
     Parameters
     ----------
-    max_cuts : int, default=20
-        The most cuts in one feature. Each parts as many pairs of different classes as it can.
-    order_free : bool, default=True
-        Cut only between distinct values. `paper()` may also cut on a tied value, as published.
+    max_cuts, order_free
+        As in `DiscernibilityDiscretizer`.
 
     Attributes
     ----------
     cuts_ : list of ndarray
         Each feature's cuts, in order.
     variables_ : DataFrame
-        One row for each interval or level.
+        One row for each output, with its triangle's `low`, `peak` and `high`.
 
     Examples
     --------

@@ -6,12 +6,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from fuzzysift.core.compiled import kernel
-
-# For kernels that allocate nothing. Without reference counts, passing tuples of arrays is free.
-borrowing_kernel = kernel(_nrt=False, no_cfunc_wrapper=True)
-# For those that only kernels may call. Entry points for Python would double the compile time.
-inner_kernel = kernel(_nrt=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+from fuzzysift.core.compiled import borrowing_kernel
 
 
 @borrowing_kernel

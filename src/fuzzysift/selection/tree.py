@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzysift.selection.primitives import borrowing_kernel, draw, inner_kernel, lowest_bit
+from fuzzysift.core.compiled import borrowing_kernel, inner_kernel
+from fuzzysift.selection.primitives import draw, lowest_bit
 
 STEPS = 63
 LEAF = -1
 HALF = 2**32 - 1
 
 
-class Training(NamedTuple):
+class ForestRows(NamedTuple):
     steps: np.ndarray  # columns × rows, 0 to STEPS
     starts: np.ndarray  # Column c's non-zero rows are nonzero[starts[c] : starts[c + 1]].
     nonzero: np.ndarray
@@ -33,7 +34,7 @@ class Tree(NamedTuple):
     label: np.ndarray
 
 
-class Scratch(NamedTuple):
+class TreeScratch(NamedTuple):
     random: np.ndarray  # The generator's state
     rows: np.ndarray  # The sample. Node i holds rows[first[i] : last[i]].
     first: np.ndarray
@@ -51,11 +52,11 @@ class Scratch(NamedTuple):
     tried: np.ndarray  # By column, the last visit that drew it
 
 
-def allocate(columns: int, rows: int, classes: int) -> tuple[Tree, Scratch]:
+def allocate(columns: int, rows: int, classes: int) -> tuple[Tree, TreeScratch]:
     def by_node() -> np.ndarray:
         return np.zeros(2 * rows, dtype=np.int64)
 
-    return Tree(by_node(), by_node(), by_node(), by_node()), Scratch(
+    return Tree(by_node(), by_node(), by_node(), by_node()), TreeScratch(
         random=np.zeros(1, dtype=np.uint64),
         rows=np.zeros(rows, dtype=np.uint32),
         first=by_node(),
@@ -75,7 +76,9 @@ def allocate(columns: int, rows: int, classes: int) -> tuple[Tree, Scratch]:
 
 
 @inner_kernel
-def _find_nonzero(data: Training, work: Scratch, node: int, column: int) -> tuple[np.uint64, int]:
+def _find_nonzero(
+    data: ForestRows, work: TreeScratch, node: int, column: int
+) -> tuple[np.uint64, int]:
     """List the node's non-zero rows in `work.found`. Return their number and packed weight."""
     count, both = np.uint64(0), 0
     # Each row is written and then kept or not, since a branch here could not be predicted.
@@ -104,7 +107,7 @@ def _threshold(step: int, lower_steps: int) -> int:
 
 @inner_kernel
 def _split_many(
-    data: Training, work: Scratch, column: int, count: int, total: int
+    data: ForestRows, work: TreeScratch, column: int, count: int, total: int
 ) -> tuple[float, int]:
     """The highest Σ L_k² / L + Σ R_k² / R over the column's splits, and its threshold.
 
@@ -136,7 +139,7 @@ def _split_many(
 
 
 @inner_kernel
-def _gain(first: int, second: int, work: Scratch) -> float:
+def _gain(first: int, second: int, work: TreeScratch) -> float:
     """For two classes with these weights on one side, a rising function of the Gini gain.
 
     It is (first × all second - second × all first)² / (L R), and NaN if a side is empty.
@@ -147,7 +150,7 @@ def _gain(first: int, second: int, work: Scratch) -> float:
 
 
 @inner_kernel
-def _split_two(data: Training, work: Scratch, column: int, count: int) -> tuple[float, int]:
+def _split_two(data: ForestRows, work: TreeScratch, column: int, count: int) -> tuple[float, int]:
     """As `_split_many` by `_gain`, with both classes' weights in the halves of one integer."""
     steps, mask = data.steps[column], 0
     for entry in range(count):
@@ -167,7 +170,7 @@ def _split_two(data: Training, work: Scratch, column: int, count: int) -> tuple[
 
 
 @inner_kernel
-def _best_split(data: Training, work: Scratch, node: int, total: int) -> tuple[int, int]:
+def _best_split(data: ForestRows, work: TreeScratch, node: int, total: int) -> tuple[int, int]:
     """The best (column, threshold) among distinct random columns, or LEAF if none splits."""
     best, best_column, best_threshold = -1.0, LEAF, 0
     rows = work.rows[work.first[node] : work.last[node]]
@@ -196,7 +199,7 @@ def _best_split(data: Training, work: Scratch, node: int, total: int) -> tuple[i
 
 
 @inner_kernel
-def _weigh(data: Training, work: Scratch, node: int) -> tuple[int, np.int64]:
+def _weigh(data: ForestRows, work: TreeScratch, node: int) -> tuple[int, np.int64]:
     """Total the node's classes. Return its weight and its heaviest class."""
     for label in range(len(work.totals)):
         work.totals[label] = 0
@@ -217,7 +220,7 @@ def _weigh(data: Training, work: Scratch, node: int) -> tuple[int, np.int64]:
 
 
 @inner_kernel
-def _partition(steps: np.ndarray, threshold: int, work: Scratch, node: int) -> np.int64:
+def _partition(steps: np.ndarray, threshold: int, work: TreeScratch, node: int) -> np.int64:
     """Move the node's rows at or below the threshold to the front. Return where the rest start."""
     middle = np.uint64(work.first[node])
     for entry in range(np.uint64(work.first[node]), np.uint64(work.last[node])):
@@ -229,7 +232,7 @@ def _partition(steps: np.ndarray, threshold: int, work: Scratch, node: int) -> n
 
 
 @borrowing_kernel
-def grow(data: Training, tree: Tree, work: Scratch, sampled: int) -> int:
+def grow(data: ForestRows, tree: Tree, work: TreeScratch, sampled: int) -> int:
     """Split work.rows[:sampled] until nodes are pure, too deep or unsplittable. Count the nodes."""
     for row in range(len(data.labels)):
         work.packed[row] = work.weights[row] << (32 if data.labels[row] else 0)

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from fuzzysift.core.compiled import kernel
+from fuzzysift.core.compiled import inner_kernel, kernel
 from fuzzysift.selection.bins import sort_by_rate
-from fuzzysift.selection.primitives import inner_kernel
 
 # A range with two cuts is picked from more rivals than a range that runs to an end.
 SECOND_CUT_PENALTY = 4.0

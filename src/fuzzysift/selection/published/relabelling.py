@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from fuzzysift.core.compiled import borrowing_kernel
 from fuzzysift.core.design import Design
-from fuzzysift.selection.primitives import borrowing_kernel, draw
+from fuzzysift.selection.primitives import draw
 from fuzzysift.selection.sample import Sample
 
 
