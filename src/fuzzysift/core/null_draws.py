@@ -27,6 +27,9 @@ from fuzzysift.core.outcome import Number, Outcome, Survival
 # and skew.
 UNITS_PER_BAND, MOST_BANDS = 25, 20
 PROBE_CELLS, FEWEST_PROBES, MOST_PROBES = 2**22, 128, 1024
+# The design effect beyond which rows count as replicates. Changes of sign can show little in few
+# units, so there a moderate one, such as real effects have, only widens the variance.
+SLIGHT_EFFECT, LARGE_EFFECT, ENOUGH_TO_FLIP = 1.3, 4.0, 30
 TINY = 1e-12
 
 
@@ -270,7 +273,8 @@ def _look_within(
     varies = squares > 1e-6
     variance = np.where(varies, squares * (spread / (sizes - 1))[:, None], np.inf)
     z = add @ (values * remainders[rows, None]) / np.sqrt(variance)
-    common = (np.sqrt(spread) @ z) ** 2 / np.maximum(spread @ varies, TINY)
+    shift = spread[:, None] / np.sqrt(variance)  # What one shift in all units would add to z.
+    common = (shift * z).sum(axis=0) ** 2 / np.maximum((shift**2).sum(axis=0), TINY)
     q, freedom = (z**2).sum(axis=0) - common, varies.sum(axis=0) - 1
     known = freedom > 0
     if not known.any():
@@ -280,7 +284,10 @@ def _look_within(
     )
     # Features are correlated, so more than ten do not make the estimate surer.
     error = np.sqrt(2 / np.median(freedom[known]) / min(known.sum(), 10))
-    if upper > max(1.3, 1 + 3 * error):
+    if upper > max(1 + 3 * error, SLIGHT_EFFECT if len(sizes) >= ENOUGH_TO_FLIP else LARGE_EFFECT):
         return True, 1.0
     freedom = np.maximum(freedom, 1)
+    if upper > 1 + 1.5 * error:
+        # Some features do differ, and few units cannot tell which. Their variance is uncertain too.
+        return False, np.maximum(q / freedom, max(median, upper)) * (1 + 1 / freedom)
     return False, np.maximum(np.where(chdtrc(freedom, q) < 0.05, q / freedom, 1.0), median)

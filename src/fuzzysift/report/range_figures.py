@@ -39,9 +39,9 @@ def rates(degrees: np.ndarray, hits: np.ndarray, units: np.ndarray) -> np.ndarra
         # Where all rows agree, nothing shows how alike a unit's rows are.
         sandwich = np.divide(rate * (1 - rate), variance, out=count.copy(), where=variance > 1e-12)
         size = np.minimum(size, sandwich)
-    pull = 1.96**2 / np.maximum(size, 1e-9)
-    reach = np.sqrt(pull * rate * (1 - rate) + pull**2 / 4)
-    return np.array([rate, *((rate + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))])
+    prior = 1.96**2 / np.maximum(size, 1e-9)
+    reach = np.sqrt(prior * rate * (1 - rate) + prior**2 / 4)
+    return np.array([rate, *((rate + prior / 2 + side * reach) / (1 + prior) for side in (-1, 1))])
 
 
 def _curve(

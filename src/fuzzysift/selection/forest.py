@@ -7,7 +7,7 @@ from joblib import effective_n_jobs
 
 from fuzzysift.core.compiled import borrowing_kernel, inner_kernel, kernel, thread_map
 from fuzzysift.selection.primitives import draw
-from fuzzysift.selection.tree import LEAF, STEPS, TreeScratch, ForestRows, Tree, allocate, grow
+from fuzzysift.selection.tree import LEAF, STEPS, ForestRows, Tree, TreeScratch, allocate, grow
 
 # Losses are added up as whole multiples of 1 / RESOLUTION, so the order of trees cannot matter.
 RESOLUTION = 2**20
