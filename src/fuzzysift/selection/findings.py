@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fuzzysift.core.outcome import Classes
+from fuzzysift.selection.bins import midpoints
 from fuzzysift.selection.effects import EffectModel, measure
 from fuzzysift.selection.extent import plain_number
 from fuzzysift.selection.pairs import region
@@ -77,62 +78,59 @@ def _findings(sample: Sample, column: int, pieces: list[Any]) -> Iterator[Findin
 
 
 def _range_of(sample: Sample, column: int, run: list[Any], alike: list[list[Any]]) -> Range:
-    """`alike` are the feature's runs for the same contrast. Each is fitted on its own stretch."""
+    """`alike` are all the feature's runs of pieces for the same contrast."""
     name, values = sample.names[column], sample.matrix[:, column]
     if run[0].levels is not None:
         levels = sorted(level for piece in run for level in piece.levels)
         return Range(name, levels=levels, kind="levels")
-    null, rows = sample.null(run[0].contrast), ~np.isnan(values)
-    several_classes, inside = sample.outcome.n_scores > 1, _holds(run, values)
-    lean = int(np.sign(null.z_scores(inside[None], rows)[0]))
-    if sample.bins.counts[column] == 2 and len(known := np.unique(values[rows])) == 2:
+    null, known = sample.null(run[0].contrast), ~np.isnan(values)
+    inside = (values >= run[0].start) & (values <= run[-1].stop)
+    several_classes = sample.outcome.n_scores > 1
+    if sample.bins.counts[column] == 2 and len(both := np.unique(values[known])) == 2:
         # Of yes and no, yes is named, unless no is what marks out one of several classes.
-        value = values[inside][0] if several_classes else known[1]
+        value = values[inside][0] if several_classes else both[1]
         return Range(name, value, value, [plain_number(value)], kind="levels")
-    for other in alike:
-        if other[0].number < run[0].number:
-            rows &= values >= _halfway(values, other[-1].stop, run[0].start)
-        elif other[0].number > run[0].number:
-            rows &= values < _halfway(values, run[-1].stop, other[0].start)
-    if len(np.unique(values[rows])) < 2:
-        rows = ~np.isnan(values)
-    fixed = lean if several_classes or len(alike) > 1 else 0
-    profile = Profile(values, sample.bins.scores[column], rows, null)
-    found, sign = fit_shape(profile, name, fixed, may_trend=len(alike) == 1)
+    # The only range of a single score may be either side of its edge. Any other keeps its sign.
+    wanted = 0
+    if several_classes or len(alike) > 1:
+        wanted = int(np.sign(null.z_scores(inside[None], known)[0]))
+    profile = Profile(values, sample.bins.scores[column], _stretch(values, run, alike), null)
+    found, sign = fit_shape(profile, name, wanted, may_trend=len(alike) == 1)
     if not found.open_above:
         return found
-    if fixed:
-        keep = sign == fixed
-    else:
-        share = float(np.mean(profile.values >= found.low))
-        keep = share <= BACKGROUND if sign == leading_sign(sample) else share < 1 - BACKGROUND
-    found = found if keep else mirrored(found)
-    # An end is open only where the data end.
-    if found.open_above and profile.values[-1] < np.nanmax(values):
-        return _closed(found, "high", _next_edge(values, profile.values[-1], 1))
-    if found.open_below and profile.values[0] > np.nanmin(values):
-        return _closed(found, "low", _next_edge(values, profile.values[0], -1))
+    if not wanted:
+        above, leading = np.mean(profile.values >= found.low), leading_sign(sample)
+        share = above if sign == leading else 1 - above
+        wanted = leading if share <= BACKGROUND else -leading
+    return _closed(found if sign == wanted else mirrored(found), profile.values, values)
+
+
+def _stretch(values: np.ndarray, run: list[Any], alike: list[list[Any]]) -> np.ndarray:
+    """The rows on which a run's shape is fitted. They reach halfway to the runs beside it."""
+
+    def halfway(before: list[Any], after: list[Any]) -> float:
+        between = values[(values >= before[-1].stop) & (values <= after[0].start)]
+        return float(np.quantile(between, 0.5, method="higher"))
+
+    rows = known = ~np.isnan(values)
+    for other in alike:
+        if other[0].number < run[0].number:
+            rows = rows & (values >= halfway(other, run))
+        elif other[0].number > run[0].number:
+            rows = rows & (values < halfway(run, other))
+    return rows if len(alike) > 1 and len(np.unique(values[rows])) > 1 else known
+
+
+def _closed(found: Range, stretch: np.ndarray, values: np.ndarray) -> Range:
+    """An end stays open only where the feature ends, and not just its sorted `stretch`."""
+    window = found._replace(kind="window", open_below=False, open_above=False)
+    if found.open_above and (beyond := values[values > stretch[-1]]).size:
+        edge = float(midpoints(stretch[-1], beyond.min()))
+        return window._replace(high=edge, fall_from=stretch[-1], fall_to=beyond.min())
+    if found.open_below and (beyond := values[values < stretch[0]]).size:
+        edge = float(midpoints(beyond.max(), stretch[0]))
+        return window._replace(low=edge, rise_from=beyond.max(), rise_to=stretch[0])
     return found
-
-
-def _holds(run: list[Any], values: np.ndarray) -> np.ndarray:
-    last = run[-1].stop >= np.nanmax(values) and run[-1].high == run[-1].stop
-    return (values >= run[0].start) & ((values < run[-1].stop) | last)
-
-
-def _halfway(values: np.ndarray, low: float, high: float) -> float:
-    return float(np.quantile(values[(values >= low) & (values <= high)], 0.5, method="higher"))
-
-
-def _next_edge(values: np.ndarray, end: float, direction: int) -> float:
-    beyond = direction * values[direction * values > direction * end]
-    return end / 2 + direction * beyond.min() / 2
-
-
-def _closed(found: Range, end: str, edge: float) -> Range:
-    ramp = "fall" if end == "high" else "rise"
-    fields: dict[str, Any] = {end: edge, f"{ramp}_from": edge, f"{ramp}_to": edge}
-    return found._replace(kind="window", open_below=False, open_above=False, **fields)
 
 
 def _against_rest(sample: Sample, favours: int) -> Any:
