@@ -16,7 +16,7 @@ from fuzzysift.core.design import Design
 from fuzzysift.core.null_draws import NullDistribution
 from fuzzysift.core.outcome import Classes, Number, Outcome
 from fuzzysift.selection.bins import bin_columns
-from fuzzysift.selection.effects import Comparison, Effect
+from fuzzysift.selection.effects import EffectModel, RangeEffect
 from fuzzysift.selection.multiplicity import tail_share
 from fuzzysift.selection.ranges import favourable
 from fuzzysift.selection.sample import one_score
@@ -78,7 +78,7 @@ def find_bands(
             estimates = effect.corrected(peak.z, critical)
         else:
             known = ~np.isnan(signal)
-            effect = Comparison(outcome, design).effect(signal > np.median(signal[known]), known)
+            effect = EffectModel(outcome, design).effect(signal > np.median(signal[known]), known)
             estimates = outcome.effect(effect.corrected(peak.z, critical))
         found.append(
             [
@@ -149,10 +149,10 @@ def _without_echoes(
     return kept
 
 
-def _standardised(signal: np.ndarray, inside: np.ndarray, design: Design) -> Effect:
+def _standardised(signal: np.ndarray, inside: np.ndarray, design: Design) -> RangeEffect:
     """A class's signal less the others', in standard deviations within the two."""
     known = ~np.isnan(signal)
-    effect = Comparison(Number(np.nan_to_num(signal)), design).effect(inside, known)
+    effect = EffectModel(Number(np.nan_to_num(signal)), design).effect(inside, known)
     deviation = centre_within(signal[known, None], 1 * inside[known], np.ones(known.sum())).std()
     deviation = max(deviation, 1e-3 * signal[known].std()) * np.sqrt(1 + 2 / design.n_units)
     value = effect.value / deviation
