@@ -43,7 +43,8 @@ def test_reported_accuracy_is_that_of_the_out_of_fold_predictions(single):
     predictions = table(single, "own/predictions")
     assert len(predictions) == 150
     assert predictions.groupby("Group")["Fold"].nunique().max() == 1
-    reported = table(single, "metrics").set_index("method")["accuracy"]["f1_boost"]
+    metrics = table(single, "metrics").set_index(["method", "protocol"])
+    reported = metrics["accuracy"]["f1_boost", "leak-free"]
     assert np.isclose(reported, (predictions["Actual"] == predictions["Predicted"]).mean())
 
 
