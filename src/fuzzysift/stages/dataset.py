@@ -34,8 +34,6 @@ class Dataset:
         self.facts = artifacts.facts(job.input["rows"])
         self.labels = self.rows["label"]
         self.groups = self.rows.get("group")
-        self.codes, self.positive = self.outcome.codes, self.outcome.positive
-        self.classes = list(self.outcome.classes)
 
     @cached_property
     def outcome(self) -> Classes:
