@@ -33,7 +33,7 @@ def group_profile(
 ) -> pd.DataFrame:
     """For each group and column: the mean, its difference from the rest, and that one's error.
 
-    Each unit counts once. `z` is contrasts × columns, and the second of two groups takes it.
+    Each unit counts once. `z` is contrasts × columns, and of two groups it is the second that it favours.
     """
     values, known = np.nan_to_num(table.to_numpy(dtype=float)), table.notna().to_numpy()
     add, weights = summing(units), known / np.bincount(units)[units, None]
@@ -57,7 +57,7 @@ def group_profile(
                     "mean": means[0],
                     "difference": means[0] - means[1],
                     "error": np.linalg.norm(influence, axis=0),
-                    "z": z[code] if len(z) > 1 else z[0] if code else np.nan,
+                    "z": z[code] if len(z) > 1 else z[0] if code else -z[0],
                 }
             )
         )
