@@ -20,7 +20,7 @@ AFTER_OWN_SPLIT = OWN_FITS | {
     "section own",
     "report",
 }
-ALL_OF_OWN = {"clean own"} | OWN_CHAIN | AFTER_OWN_SPLIT
+ALL_OF_OWN = {"clean own", "profile own"} | OWN_CHAIN | AFTER_OWN_SPLIT
 SECTIONS = {"section own", "section pima", "report"}
 RESCORED = {"evaluate own", "evaluate pima"} | SECTIONS
 

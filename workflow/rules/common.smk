@@ -200,6 +200,8 @@ def section_inputs(wildcards):
     inputs["selection"] = selection_scores(this, DATA)
     for name in ("verdicts", "binary", "ranges"):
         inputs[name] = f"{DATA}/ffs/{name}.parquet"
+    if this.options:
+        inputs |= table("profile", "bands", "components")
     return in_folder(inputs, wildcards)
 
 

@@ -114,3 +114,22 @@ use rule heavy as borutapy with:
             seed=setting("seed"),
             settings=settings_of("borutapy"),
         ),
+
+
+# A spectrum's bands, or an omics table's shifts, and the scores of either.
+use rule heavy as profile with:
+    input:
+        **table(),
+        kernels=compiled("FuzzyFeatureSelector"),
+    output:
+        profile=f"{DATA}/profile.parquet",
+        bands=f"{DATA}/bands.parquet",
+        components=f"{DATA}/components.parquet",
+    log:
+        f"{LOGS}/profile.log",
+    params:
+        takes(
+            stage=stage("profile.profile"),
+            seed=setting("seed"),
+            options=options_without(*LATER_OPTIONS),
+        ),

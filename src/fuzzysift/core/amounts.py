@@ -1,6 +1,7 @@
 """Tables of concentrations or counts, which are compared on a logarithmic scale."""
 
 import numpy as np
+import pandas as pd
 
 LEAST_SKEW = 1.0
 
@@ -22,3 +23,10 @@ def log_floors(matrix: np.ndarray) -> np.ndarray:
 def take_logs(matrix: np.ndarray, floors: np.ndarray) -> np.ndarray:
     """To base 2, in the columns that have a floor."""
     return np.where(np.isnan(floors), matrix, np.log2(np.maximum(matrix, floors)))
+
+
+def autoscaled(table: pd.DataFrame, train: np.ndarray) -> pd.DataFrame:
+    """Logged if skewed, and of variance 1, as PLS takes an omics table. Only `train` is read."""
+    matrix = table.to_numpy(dtype=float)
+    logged = pd.DataFrame(take_logs(matrix, log_floors(matrix[train])), columns=table.columns)
+    return logged / logged.iloc[train].std().replace(0, 1).fillna(1)

@@ -33,7 +33,7 @@ def group_profile(
 ) -> pd.DataFrame:
     """For each group and column: the mean, its difference from the rest, and that one's error.
 
-    Each unit counts once. `z` is contrasts × columns, and of two groups it is the second that it favours.
+    Each unit counts once. `z` is contrasts × columns, and favours the second of two groups.
     """
     values, known = np.nan_to_num(table.to_numpy(dtype=float)), table.notna().to_numpy()
     add, weights = summing(units), known / np.bincount(units)[units, None]

@@ -26,9 +26,18 @@ STEPS = {
     "log1p": "taking logarithms",
 }
 EFFECTS = {
-    "classes": ("standardised difference", "the class's mean signal less the others', in standard deviations"),
-    "number": ("difference in means", "that of the rows with the higher half of the signal, less the others'"),
-    "survival": ("hazard ratio", "that of the rows with the higher half of the signal, against the others"),
+    "classes": (
+        "standardised difference",
+        "the class's mean signal less the others', in standard deviations",
+    ),
+    "number": (
+        "difference in means",
+        "that of the rows with the higher half of the signal, less the others'",
+    ),
+    "survival": (
+        "hazard ratio",
+        "that of the rows with the higher half of the signal, against the others",
+    ),
 }
 
 
@@ -129,10 +138,10 @@ def blocks(results: Results) -> list[Block]:
             "p-values allow for all of them. The lightest that shows them well is reported."
         )
     if facts["recipe"] != "none":
+        steps = wording.listing([STEPS[step] for step in facts["recipe"].split(",")])
         text += (
-            f" The model does without {wording.listing([STEPS[s] for s in facts['recipe'].split(',')])}."
-            " Such a correction is relative: a strong band can show as a weaker, opposite one "
-            "elsewhere."
+            f" The model does without {steps}. After such a correction, a strong band can also "
+            "show as a weaker, opposite one elsewhere."
         )
     shown: list[Block] = [Text(text), Figures([_figure(results)])]
     shown.append(_table(results) if len(bands) else Text(findings(results)[0]))
@@ -179,7 +188,9 @@ def _figure(results: Results) -> Figure:
     group = bands["favours"].astype(str).replace(named)
     up = (bands["direction"] == "higher") == group.isin(groups.contrasted)
     marks = bands.assign(
-        group=group, signed_z=bands["z"].where(up, -bands["z"]), label=bands["peak"].map(_labeller(results))
+        group=group,
+        signed_z=bands["z"].where(up, -bands["z"]),
+        label=bands["peak"].map(_labeller(results)),
     )
     weights = results["explanation"].set_index("feature")["importance"][positions.index]
     critical = results["profile_facts"]["critical"]
@@ -203,7 +214,8 @@ def methods(results: Results) -> list[str]:
         "Bands were sought with triangular windows of several widths along the axis, each tested "
         f"for a trend in the spectra's normal scores{adjusting(results)}.",
         *[f"The search also covered the spectra after {wording.listing(tried)}."] * bool(tried),
-        *["Baselines were fitted by asymmetric least squares (chemotools)."] * ("baseline" in facts["recipes"]),
+        *["Baselines were fitted by asymmetric least squares (chemotools)."]
+        * ("baseline" in facts["recipes"]),
         f"It was repeated on {facts['draws']:,} null draws of the outcome"
         + (f" by {group}" if group else "")
         + ", whose largest statistic held the chance of any false band at 5% (Westfall and Young). "
@@ -224,7 +236,9 @@ def beside_spectrum(section: Section) -> Section:
                 return []
             own = ranges[~ranges["feature"].isin(points) & ~ranges["partner"].isin(points)]
             inputs = results.inputs | {
-                "ranges": own.assign(cluster=own["cluster"].mask(own["cluster"].isin(points), own["feature"])),
+                "ranges": own.assign(
+                    cluster=own["cluster"].mask(own["cluster"].isin(points), own["feature"])
+                ),
                 "verdicts": results["verdicts"][~results["verdicts"]["feature"].isin(points)],
                 "binary": results["binary"].drop(columns=points, errors="ignore"),
             }

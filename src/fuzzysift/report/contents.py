@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from fuzzysift.report.added_value_section import ADDED_VALUE
+from fuzzysift.report.band_section import BANDS, beside_spectrum
 from fuzzysift.report.data_section import DATA
 from fuzzysift.report.document import Block, Heading, Text
 from fuzzysift.report.model_section import FULL_MODEL
+from fuzzysift.report.omics_section import OMICS
 from fuzzysift.report.patient_section import PATIENTS
 from fuzzysift.report.performance_section import PERFORMANCE
 from fuzzysift.report.prediction_section import PREDICTIONS
@@ -23,7 +25,9 @@ SECTIONS = (
     *PERFORMANCE_SECTIONS,
     RIVALS,
     FULL_MODEL,
-    RANGES,
+    BANDS,
+    beside_spectrum(RANGES),
+    OMICS,
     DATA,
     PREDICTIONS,
     TRANSFORM,

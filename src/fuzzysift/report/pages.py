@@ -80,7 +80,12 @@ def _page(
 def page_files(
     run: Run, title: str, findings: list[str], opening: list[Block], rest: list[Block]
 ) -> dict[str, str]:
-    return _page(title, findings, opening, rest) | {
+    bands = {name: pd.DataFrame(s["bands"]) for name, s in run.sections.items() if s.get("bands")}
+    files = _page(title, findings, opening, rest)
+    if bands:
+        stacked = pd.concat(bands, names=["dataset"]).reset_index(level=0)
+        files["tables/bands.csv"] = to_csv(stacked)
+    return files | {
         "provenance.json": provenance(run),
         "tables/metrics.csv": to_csv(all_metrics(run)),
         "tables/ranges.csv": to_csv(all_ranges(run)),

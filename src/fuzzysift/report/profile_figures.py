@@ -30,7 +30,9 @@ def spectrum(
     figure: Any = axes.figure
     axes.remove()
     figure.set_size_inches(10, 7)
-    panels = figure.subplots(4, sharex=True, height_ratios=[3, 3, 4, 1.6], gridspec_kw={"hspace": 0.1})
+    panels = figure.subplots(
+        4, sharex=True, height_ratios=[3, 3, 4, 1.6], gridspec_kw={"hspace": 0.1}
+    )
     means, differences, evidence, model = panels
     colours, entries = colours_of(list(profile["group"].unique())), {}
     step = 1 + len(weights) // MOST_POINTS

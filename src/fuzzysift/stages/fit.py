@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from fuzzysift.core.amounts import autoscaled
 from fuzzysift.evaluation.dominance import dominant_column
 from fuzzysift.evaluation.methods import METHODS, build
 from fuzzysift.evaluation.names import LEAK_FREE, MODEL
@@ -13,6 +14,7 @@ from fuzzysift.evaluation.trials import run_trial, warm_up
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.dataset import Dataset
 from fuzzysift.stages.job import Job
+from fuzzysift.tables.preprocessing import omics_columns
 from fuzzysift.tables.spectra import axis_columns
 
 # For a split: the columns to fit on, the CPU seconds spent on them, and settings that go with them.
@@ -26,6 +28,9 @@ def fit(job: Job) -> None:
     elif columns := _columns(job, data, inputs):
         left_out = list(data.features.columns.drop(columns))
         fit_splits(job, data, lambda split: (data.features[columns], 0.0, {}), left_out=left_out)
+    elif inputs == "spectrum" and data.facts["own"] and (columns := omics_columns(data.features)):
+        table = data.features[columns]
+        fit_splits(job, data, lambda split: (autoscaled(table, split.train), 0.0, {}))
     else:
         artifacts.write(pd.DataFrame(), job.output["predictions"], records=[])
 

@@ -32,6 +32,7 @@ def section(job: Job) -> None:
         rows=len(data.rows),
         features=data.features.shape[1],
         findings=findings,
+        bands=inputs["bands"].to_dict("list") if "bands" in inputs else {},
         parts=[(top.text, top.anchor, to_html(blocks, f"{folder}/")) for top, blocks in parts],
     )
 
