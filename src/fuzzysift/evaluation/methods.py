@@ -5,6 +5,7 @@ To add a baseline, add it to `METHODS`. The config, the rules and the report fol
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pkgutil import resolve_name
 from typing import Annotated, Any, Literal
 
@@ -57,10 +58,17 @@ _MFC = "fuzzysift.transform.mfc:MFCClassifier"
 _FFS = "fuzzysift.selection.features:FuzzyFeatureSelector"
 _MODEL = _classes("fuzzysift.boost.classifier:F1BoostClassifier")
 _ABLATION: dict[str, Any] = {"role": "ablation", "protocols": (LEAK_FREE,), "threaded": True}
-_GRID: dict[str, Any] = {"inputs": "components", "threaded": True}
 _NODES = {"n_nodes": (Annotated[int, Field(ge=2)] | None, None)}
 _GAMMA = Positive | Literal["scale"]
 _BORUTA = {"n_trees": (Count | None, None), "max_rounds": (Count | None, None)}
+_ablation = partial(
+    Method, factories=_MODEL, role="ablation", protocols=(LEAK_FREE,), threaded=True
+)
+_grid = partial(Method, inputs="components", settings=_NODES, threaded=True)
+_default_grid = partial(_grid, protocols=(LEAK_FREE,))
+_paper_grid = partial(_grid, as_published=True)
+_literal = partial(_paper_grid, factories=_classes(f"{_F1}.literal"), settings={})
+_selector = partial(Method, role="selector", settings=_BORUTA, threaded=True)
 
 METHODS = {
     MODEL: Method(
@@ -70,23 +78,10 @@ METHODS = {
         protocols=(LEAK_FREE, PUBLISHED, SITES),
         threaded=True,
     ),
-    COVARIATES: Method(
-        title="Covariates alone", factories=_MODEL, inputs="covariates", **_ABLATION
-    ),
-    WITHOUT_DOMINANT: Method(
-        title="Without the leading column", factories=_MODEL, inputs="all but dominant", **_ABLATION
-    ),
-    "f1": Method(
-        title="F¹-transform",
-        factories=_classes(_F1),
-        settings=_NODES,
-        protocols=(LEAK_FREE,),
-        curve=True,
-        **_GRID,
-    ),
-    "mfc": Method(
-        title="MFC", factories=_classes(_MFC), settings=_NODES, protocols=(LEAK_FREE,), **_GRID
-    ),
+    COVARIATES: _ablation(title="Covariates alone", inputs="covariates"),
+    WITHOUT_DOMINANT: _ablation(title="Without the leading column", inputs="all but dominant"),
+    "f1": _default_grid(title="F¹-transform", factories=_classes(_F1), curve=True),
+    "mfc": _default_grid(title="MFC", factories=_classes(_MFC)),
     "svm": Method(
         title="SVM",
         factories=_classes("fuzzysift.evaluation.baselines:calibrated_svm"),
@@ -139,35 +134,14 @@ METHODS = {
         factories=_classes("sklearn.dummy:DummyClassifier"),
         preprocessing={"categories": "codes"},
     ),
-    "f1_paper": Method(
-        title="F¹-transform (paper)",
-        factories=_classes(f"{_F1}.paper"),
-        settings=_NODES,
-        as_published=True,
-        curve=True,
-        **_GRID,
+    "f1_paper": _paper_grid(
+        title="F¹-transform (paper)", factories=_classes(f"{_F1}.paper"), curve=True
     ),
-    "f1_literal": Method(
-        title="F¹-transform (literal)",
-        factories=_classes(f"{_F1}.literal"),
-        as_published=True,
-        **_GRID,
+    "f1_literal": _literal(title="F¹-transform (literal)"),
+    "f1_literal_waived": _literal(
+        title="F¹-transform (literal, no density check)", fixed={"require_dense": False}, curve=True
     ),
-    "f1_literal_waived": Method(
-        title="F¹-transform (literal, no density check)",
-        factories=_classes(f"{_F1}.literal"),
-        fixed={"require_dense": False},
-        as_published=True,
-        curve=True,
-        **_GRID,
-    ),
-    "mfc_paper": Method(
-        title="MFC (paper)",
-        factories=_classes(f"{_MFC}.paper"),
-        settings=_NODES,
-        as_published=True,
-        **_GRID,
-    ),
+    "mfc_paper": _paper_grid(title="MFC (paper)", factories=_classes(f"{_MFC}.paper")),
     "svm_paper": Method(
         title="SVM (paper)",
         factories=_classes("sklearn.svm:SVC"),
@@ -175,16 +149,9 @@ METHODS = {
         preprocessing={"categories": "codes", "scale": True},
         as_published=True,
     ),
-    "ffs": Method(
-        title="FFS", factories=_classes(_FFS), settings=_BORUTA, role="selector", threaded=True
-    ),
-    "ffs_paper": Method(
-        title="FFS (paper)",
-        factories=_classes(f"{_FFS}.paper"),
-        settings=_BORUTA,
-        role="selector",
-        as_published=True,
-        threaded=True,
+    "ffs": _selector(title="FFS", factories=_classes(_FFS)),
+    "ffs_paper": _selector(
+        title="FFS (paper)", factories=_classes(f"{_FFS}.paper"), as_published=True
     ),
     "borutapy": Method(
         title="BorutaPy",
