@@ -40,8 +40,7 @@ def _flags(schema: type[BaseModel]) -> list[inspect.Parameter]:
     ):
         kind: Any = field.annotation
         repeat = " May be repeated." * (kind == list[str])
-        # `predict` inherits `transposed` from the model, so that one keeps its --no- form.
-        switch = ["--" + name.replace("_", "-")] if kind is bool and name != "transposed" else []
+        switch = ["--" + name.replace("_", "-")] if kind is bool else []
         flag = typer.Option(*switch, help=f"{field.description}{repeat}", show_default=False)
         annotation = Annotated[kind | None, flag]
         if name != "path":

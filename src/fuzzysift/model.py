@@ -18,6 +18,7 @@ from fuzzysift.core.design import duplicate_sets, is_coarse
 from fuzzysift.core.errors import Refusal
 from fuzzysift.core.files import atomic
 from fuzzysift.core.outcome import call
+from fuzzysift.tables.interpolation import axis_change
 from fuzzysift.tables.names import listing, locate, match_levels, tidy
 from fuzzysift.tables.new_rows import NewRows, Training, read_new_rows
 from fuzzysift.tables.options import TableOptions
@@ -112,10 +113,13 @@ class Model:
         """Raw rows as `classifier` takes them, for instance in `explain`.
 
         Columns are matched by name, and others dropped. An unseen category becomes missing.
+        Spectra on another axis are interpolated onto the model's.
         """
         levels = self.levels
         named = hasattr(self.classifier, "feature_names_in_")
         frame = pd.DataFrame(X)
+        if isinstance(X, pd.DataFrame) and named:
+            frame = _on_axis_of(list(levels), frame)
         if isinstance(X, pd.DataFrame) and (named or set(levels) <= set(frame.columns)):
             if repeated := set(frame.columns[frame.columns.duplicated()]) & set(levels):
                 raise Refusal(f"The table has duplicate columns: {listing(sorted(repeated))}.")
@@ -180,7 +184,7 @@ def save_model(
         "version": VERSION,
         # The folder says nothing about the model, and may name a person.
         "options": options
-        and options.model_dump(exclude_defaults=True) | {"path": Path(options.path).name},
+        and options.with_paths(lambda path: path.name).model_dump(exclude_defaults=True),
         "positive": positive,
         "units": {} if training_features is None else training_features.attrs.get("units", {}),
     }
@@ -273,6 +277,15 @@ def _assemble(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Mo
         summary,
         development,
     )
+
+
+def _on_axis_of(features: list[str], frame: pd.DataFrame) -> pd.DataFrame:
+    if not (change := axis_change(features, names := [str(name) for name in frame.columns])):
+        return frame
+    frame = frame.set_axis(names, axis=1)
+    values = change.apply(frame[change.measured].apply(_as_numbers).to_numpy(float))
+    moved = pd.DataFrame(values, frame.index, change.wanted)
+    return pd.concat([frame.drop(columns=change.measured), moved], axis=1)
 
 
 def _as_numbers(column: pd.Series) -> pd.Series:

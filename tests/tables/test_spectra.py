@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from fuzzysift.core.errors import Refusal
 from fuzzysift.tables.options import TableOptions
-from fuzzysift.tables.spectra import axis, stretches
+from fuzzysift.tables.spectra import axis, axis_columns, stretches
 
 AXIS = np.arange(1800, 1740, -2.0)
 
@@ -24,13 +24,51 @@ def test_axis():
         assert axis(names) is None
 
 
+@pytest.mark.parametrize(
+    ("form", "positions"),
+    [
+        ("X{}", 1801.264 - 1.929 * np.arange(40)),
+        ("wn_{}", 1801.264 - 1.929 * np.arange(40)),
+        ("X{}", np.arange(400, 440)),
+        ("X{}", 0.02 + 0.04 * np.arange(40)),
+        ("abs{}", np.arange(400, 480, 2)),
+        ("Wavelength {} nm", np.arange(40)),
+        ("X{}.cm.1", np.arange(40)),
+        ("ppm_{}", np.arange(-4, 36) / 10),
+    ],
+)
+def test_an_axis_whose_names_start_with_letters(form, positions):
+    names = [form.format(position) for position in positions.round(3)]
+    np.testing.assert_allclose(axis(names), positions)
+    assert axis_columns(["age", "V1", *names, "CD4"]) == names
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        *(
+            [f"{prefix}{n}" for n in range(1, 150)]
+            for prefix in ("V", "M", "X", "gene", "f_", "p-")
+        ),
+        [f"gene{n}" for n in range(1000, 1100)],
+        [f"ENSG{n:011}" for n in (3, 5, 419, 457, 460, 938, 971, 1036, 1084, 1167)],
+        [f"Q{part}.{n}" for part in (1, 2, 3) for n in range(1, 10)],
+        [f"mz{m}" for m in (101.02, 104.1, 104.37, 132.5, 133.1, 180.06, 181.7, 255.2, 301.4)],
+    ],
+)
+def test_numbered_columns_are_no_axis(names):
+    assert axis_columns(names) == []
+
+
 def test_one_spectrum_per_column(read, spectra):
     turned = spectra.set_axis([f"s{n}" for n in range(60)]).T.to_csv(index_label="sample")
     table = read("A title\n" + turned, transposed=True)
     pd.testing.assert_frame_equal(table.features, read(spectra).features)
     assert table.labels.tolist() == spectra.diagnosis.tolist()
-    with pytest.raises(Refusal, match="--transposed"):
-        read(turned)
+    for text in turned, "A title\n" + turned:
+        pd.testing.assert_frame_equal(read(text).features, table.features)
+    with pytest.raises(Refusal, match="no column 'diagnosis'"):
+        read(turned, transposed=False)
 
 
 def test_snv_changes_the_spectrum_alone(read, spectra):

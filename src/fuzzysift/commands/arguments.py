@@ -13,7 +13,7 @@ from fuzzysift.core.errors import Refusal
 from fuzzysift.runtime.bundle import bundle
 
 TARGETS = ("all", "paper")
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".gz", ".xlsx", ".xls", ".ods", ".parquet")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".gz", ".xlsx", ".xls", ".ods", ".parquet")
 
 
 class Arguments(NamedTuple):
@@ -77,9 +77,9 @@ def _users_profile(name: str) -> str | None:
 
 
 def _files(word: str) -> list[str]:
-    """The file of that name, or else those that it matches as a glob."""
+    """The file or folder of that name, or else those that it matches as a glob."""
     path = Path(word).expanduser()
-    return [word] if path.is_file() else sorted(glob(str(path), recursive=True))  # noqa: PTH207
+    return [word] if path.exists() else sorted(glob(str(path), recursive=True))  # noqa: PTH207
 
 
 def _split_at_equals(words: list[str]) -> list[str]:

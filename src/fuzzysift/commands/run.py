@@ -23,8 +23,8 @@ from fuzzysift.core.files import atomic
 from fuzzysift.runtime.bundle import bundle
 from fuzzysift.runtime.publish import EARLIER_MODELS, MODELS, OTHERS_PUBLISHED
 from fuzzysift.tables.options import NO_TARGET, TableOptions
+from fuzzysift.tables.paths import RESULTS_MARKER
 
-MARKER = ".fuzzysift"
 PREFIX = "fuzzysift: "
 NEEDS_WSL = (
     "On Windows, `run` needs WSL (the Windows Subsystem for Linux). Install it with "
@@ -51,7 +51,7 @@ def run(words: list[str], given: Mapping[str, Any], out: Path, folds: int | None
         flag = "--" + next(iter(given)).replace("_", "-")
         raise Refusal(f"{flag} needs a table: fuzzysift run TABLE --target COLUMN.")
     tables = {
-        name: TableOptions(path=str(path), **given)
+        name: TableOptions(path=path, **given).with_paths(lambda own: own.expanduser().absolute())
         for name, path in _named(arguments.tables).items()
     }
     _check_tables(tables, folds or configured_folds(arguments))
@@ -68,14 +68,11 @@ def run(words: list[str], given: Mapping[str, Any], out: Path, folds: int | None
     return ending.status if ending.status >= 0 else 1
 
 
-def _named(tables: list[str]) -> dict[str, Path]:
+def _named(tables: list[str]) -> dict[str, str]:
     """A table is called after its file, or by its path where files share a name."""
-    stems = {table: Path(table.removesuffix(".gz")).stem for table in tables}
+    stems = {table: Path(table.removesuffix(".gz")).stem or Path.cwd().name for table in tables}
     uses = Counter(stems.values())
-    return {
-        stem if uses[stem] == 1 else table: Path(table).expanduser().absolute()
-        for table, stem in stems.items()
-    }
+    return {stem if uses[stem] == 1 else table: table for table, stem in stems.items()}
 
 
 def _check_tables(tables: dict[str, TableOptions], folds: int) -> None:
@@ -97,14 +94,14 @@ def _check_tables(tables: dict[str, TableOptions], folds: int) -> None:
 
 def claim(out: Path) -> None:
     """Make `out` ours, unless it holds anything of someone else's."""
-    if (out / MARKER).is_file():
+    if (out / RESULTS_MARKER).is_file():
         return
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise Refusal(
             f"{out} holds files that fuzzysift did not make. Give --out a new or empty folder."
         )
     out.mkdir(parents=True, exist_ok=True)
-    (out / MARKER).write_text("fuzzysift writes into this folder.\n")
+    (out / RESULTS_MARKER).write_text("fuzzysift writes into this folder.\n")
 
 
 def snakemake_command(out: Path, config: dict[str, Any], arguments: Arguments) -> list[str]:

@@ -16,6 +16,7 @@ from fuzzysift.evaluation.names import COVARIATES, MODEL, PUBLISHED, WITHOUT_DOM
 from fuzzysift.runtime.digest import code_digest
 from fuzzysift.settings import Config, Study
 from fuzzysift.tables.options import TableOptions
+from fuzzysift.tables.paths import content_hash, files_in
 from fuzzysift.tables.sources import DATASETS
 
 # These options change nothing in the cleaned table. Only the rules that need them take them.
@@ -23,6 +24,7 @@ LATER_OPTIONS = ("fdr", "subgroup", "threshold")
 # Rough bytes per cell in a user's file: enough to size a job before the file has been read.
 BYTES_PER_CELL = {".csv": 5, ".tsv": 5, ".txt": 5}
 BYTES_PER_PACKED_CELL = 2
+BYTES_PER_POINT = 10  # In a file that holds one spectrum, beside its axis.
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,7 @@ class Entry:
         if not self.options:
             return " ".join(file.sha256 for file in DATASETS[self.name].files)
         try:
-            with Path(self.options.path).open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
+            return " ".join(content_hash(Path(path)) for path in self.options.paths.values())
         except OSError:  # `clean` reports it, so that a sweep's other tables still run.
             return "unreadable"
 
@@ -70,7 +71,9 @@ class Entry:
         if not self.options:
             return DATASETS[self.name].rows * DATASETS[self.name].columns
         path = Path(self.options.path)
-        size = path.stat().st_size if path.is_file() else 0
+        size = sum(file.stat().st_size for file in ([path] if path.is_file() else files_in(path)))
+        if path.is_dir():
+            return size // BYTES_PER_POINT
         return size // BYTES_PER_CELL.get(path.suffix.lower(), BYTES_PER_PACKED_CELL)
 
 
@@ -81,7 +84,9 @@ def plan_entries(config: Config) -> dict[str, dict[str, Entry]]:
         study = config.study(key)
         for name, path in _matches(key, Path(config.base), str(options.path)).items():
             # Relative, so that a folder can move without rerunning.
-            table = options.model_copy(update={"path": os.path.relpath(path.resolve())})
+            table = options.model_copy(update={"path": str(path.absolute())}).with_paths(
+                lambda own: os.path.relpath((Path(config.base) / own.expanduser()).resolve())
+            )
             if folder_name(name) in default:
                 raise Refusal(f"Two datasets are called {name!r}. Rename one under `tables`.")
             default[folder_name(name)] = Entry(name, study, table)

@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from fuzzysift.core.errors import Refusal
+from fuzzysift.tables import orange
 from fuzzysift.tables.names import key, tidy
 from fuzzysift.tables.options import FileOptions, option
 
@@ -15,6 +17,14 @@ MAX_BYTES = 2_000_000_000  # Also what one Arrow array of text can hold.
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 10_000_000, 100_000, 200_000_000
 HEAD = 60  # Rows searched for the header.
 _NUMERAL = re.compile(r"[<>≤≥=$€£(+−-]*\s?[\d.,'’\s]*\d(e[+-]?\d+)?\s?[%)$€£]?", re.I)
+
+
+class Joined(NamedTuple):
+    """Columns that came from a second file, which has its own way to write numbers."""
+
+    names: list[str]
+    delimiter: str | None
+    exact_point: bool
 
 
 @dataclass
@@ -28,6 +38,10 @@ class Cells:
     delimiter: str | None = None  # Of a text file.
     exact_point: bool = False  # The file stored its numbers as such, so 1.234 is no 1234.
     repeats: dict[str, str] = field(default_factory=dict)  # Suffixed names, and the original.
+    place: str = "row"  # What `rows` count: "row", or "column" in a transposed file.
+    # Columns that describe the samples and are no features unless the user says so, with why.
+    descriptive: dict[str, str] = field(default_factory=dict)
+    joined: Joined | None = None
 
     def where(self, chosen: np.ndarray, *notes: str) -> "Cells":
         """Only the rows where `chosen` is true, with `notes` on the others if there are any."""
@@ -87,9 +101,12 @@ def as_text(column: pa.Array) -> pa.Array:
 def find_header(
     head: list[list[str]], options: FileOptions, wanted: set[str]
 ) -> tuple[int, list[str], list[str]]:
-    """The header's place among the first rows, its names, and a note on what lies above it."""
+    """The header's last row among the first rows, its names, and a note on the others."""
     if not any(map(extent, head)):
         raise Refusal("The file is empty.")
+    if _has_orange_header(head, options):
+        return 2, head[0], ["Rows 2 and 3 give each column's type and role, as Orange writes them."]
+    wanted = set() if options.transposed else wanted
     if options.header_row is None:
         header = _likeliest_header(head, wanted)
     elif any(map(extent, head[options.header_row - 1 : options.header_row])):
@@ -103,6 +120,24 @@ def find_header(
     if extent(names) and count_filled(names) > count_filled(head[header]):
         notes.append(f"Columns without a name in row {header + 1} take the one above it.")
     return header, names, notes
+
+
+def _has_orange_header(head: list[list[str]], options: FileOptions) -> bool:
+    return options.header_row in (None, 1) and orange.is_orange(head)
+
+
+def as_declared(cells: Cells, head: list[list[str]], options: FileOptions) -> Cells:
+    """The cells with the types and roles that their header declares, if it does."""
+    if not _has_orange_header(head, options):
+        return cells
+    categories, aside = orange.declarations(head)
+    columns = [
+        column.dictionary_encode() if at in categories else column
+        for at, column in enumerate(cells.columns)
+    ]
+    names = [tidy(name) for at, name in enumerate(cells.names) if at in aside]
+    reasons = dict.fromkeys(names, "has another role in the header")
+    return replace(cells, columns=columns, descriptive=reasons)
 
 
 def _likeliest_header(head: list[list[str]], wanted: set[str]) -> int:

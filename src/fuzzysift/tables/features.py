@@ -46,10 +46,11 @@ def sort_columns(reader: ValueReader, options: TableOptions, roles: set[str]) ->
     for position, name in enumerate(reader.columns):
         if name in roles:
             continue
+        described = None if name in options.keep else reader.descriptive.get(name)
         try:
-            values, attempt, notes = _read_column(reader, name, options)
+            values, attempt, notes = _read_column(reader.of(name), name, options)
         except Refusal as objection:
-            if name not in options.ignore and not _NAMELESS.fullmatch(name):
+            if not described and name not in options.ignore and not _NAMELESS.fullmatch(name):
                 found.objections.append(str(objection))
                 continue
             (values, notes), attempt = reader.categories(name, options.match_case), None
@@ -59,6 +60,8 @@ def sort_columns(reader: ValueReader, options: TableOptions, roles: set[str]) ->
                 found.objections.append(f"Column {name!r} is empty. Name another.")
         elif name in options.ignore:
             found.ignored[name], found.left_out[name] = values, "was to be ignored"
+        elif described:
+            found.unused[name], found.left_out[name] = values, described
         elif name not in vouched and (reason := _why_no_feature(name, position, values)):
             found.unused[name], found.left_out[name] = values, reason
         else:

@@ -35,8 +35,8 @@ def read_file(options: FileOptions, wanted: set[str]) -> Cells:
     if path.stat().st_size == 0:
         raise Refusal("The file is empty.")
     check_bytes(path.stat().st_size)
+    name, content = unpack(path)
     try:
-        name, content = _unpack(path)
         suffix = PurePath(name).suffix.lower()
         if suffix in WORKBOOKS:
             return read_workbook(content, suffix, options, wanted)
@@ -51,8 +51,15 @@ def read_file(options: FileOptions, wanted: set[str]) -> Cells:
         raise unreadable(error) from error
 
 
-def _unpack(path: Path) -> tuple[str, bytes]:
+def unpack(path: Path) -> tuple[str, bytes]:
     """The name and the content of the table that the file holds."""
+    try:
+        return _unpack(path)
+    except _DAMAGE as error:
+        raise unreadable(error) from error
+
+
+def _unpack(path: Path) -> tuple[str, bytes]:
     suffix = path.suffix.lower()
     if suffix in _COMPRESSED:
         with _COMPRESSED[suffix](path) as stream:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from fuzzysift.core.errors import Refusal
 from fuzzysift.core.outcome import Classes, Number, Survival
+from fuzzysift.tables.conditions import all_but
 from fuzzysift.tables.follow_up import find_follow_up
 from fuzzysift.tables.leaks import Leaks, count_units, find_leaks
 from fuzzysift.tables.names import listing
@@ -53,7 +54,7 @@ def check(table: Evidence) -> list[str]:
     if whole := [name for name in leaks.whole if name not in settled]:
         objections.append(_leak_objection(whole))
     objections += [
-        _class_objection(name, table.outcome.y[codes == code][0])
+        _class_objection(name, options.target, table.outcome.y[codes == code][0])
         for name, code in leaks.of_one_class.items()
         if name not in settled
     ][:MOST_ALIKE]
@@ -178,10 +179,11 @@ def _leak_objection(names: list[str]) -> str:
     )
 
 
-def _class_objection(name: str, label: str) -> str:
+def _class_objection(name: str, target: str, label: str) -> str:
     return (
         f"Column {name!r} gives the class {label!r} away: one of its values marks those rows and "
-        "hardly any other. If they are no real samples, such as quality controls, remove the rows. "
+        "hardly any other. If they are no real samples, such as quality controls, leave the rows "
+        f"out with {option('where', all_but(target, label))}. "
         f"If the column is derived from the class, leave it out with {option('ignore', name)}. "
         f"If it is an honest measurement, add {option('keep', name)}."
     )

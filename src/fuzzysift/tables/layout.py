@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import numpy as np
@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fuzzysift.core.errors import Refusal
-from fuzzysift.tables.cells import Cells, as_text, check_size, is_numeral
+from fuzzysift.tables.cells import MAX_COLUMNS, Cells, as_text, check_size, is_numeral
 from fuzzysift.tables.files import read_file
 from fuzzysift.tables.missing import Gaps
 from fuzzysift.tables.names import key, listing, tidy
 from fuzzysift.tables.numerals import read_both_ways
 from fuzzysift.tables.options import FileOptions, option
+from fuzzysift.tables.spectra import axis_columns
 
 UNNAMED = "unnamed column "
 _SUMMARY = re.compile(
@@ -25,26 +26,37 @@ _SUMMARY = re.compile(
 _MOST_SUBHEADERS, _MOST_SUMMARIES = 3, 8
 
 
-def read_cells(options: FileOptions, expected: Collection[str]) -> Cells:
+def read_cells(
+    options: FileOptions,
+    expected: Collection[str],
+    names_samples: Callable[[Cells], bool] = lambda cells: False,
+) -> Cells:
     """Read a table's rows of data. A note accounts for each other row that lies among them.
 
-    The `expected` names show where the header is.
+    The `expected` names show where the header is, and whether each sample is a column. So does
+    `names_samples`, which says whether a header holds the samples' IDs.
     """
-    wanted = set() if options.transposed else {key(name) for name in expected}
-    cells = _without_blanks(read_file(options, wanted), "row")
-    place = "column" if options.transposed else "row"
+    wanted = {key(name) for name in expected}
+    cells = read_file(options, wanted)
+    first_row, cells = cells.rows[:1], _without_blanks(cells)
     if options.transposed:
-        cells = _without_blanks(_transpose(cells), place)
+        cells = _without_blanks(_transpose(cells))
+    elif options.transposed is None and (_names_rows(cells, expected) or names_samples(cells)):
+        if first_row > 2:  # What was taken for titles may be rows of labels.
+            turned = options.model_copy(update={"transposed": True})
+            cells = _without_blanks(read_file(turned, wanted))
+        cells = _without_blanks(_transpose(cells))
+        cells.notes = ["Each column is a sample, and the first names the rows.", *cells.notes]
     check_size(len(cells.rows), len(cells.names))
-    cells = _without_repeated_header(cells, place)
+    cells = _without_repeated_header(cells)
     cells = _with_unique_names(cells)
     gaps = Gaps(options, cells.names)
     for _ in range(_MOST_SUBHEADERS):
         if not _starts_with_units(cells, gaps):
             break
-        note = f"{place.title()} {cells.rows[0]} holds units or descriptions, and is skipped."
+        note = f"{cells.place.title()} {cells.rows[0]} holds units or descriptions, and is skipped."
         cells = cells.where(cells.rows > cells.rows[0], note)
-    return _without_summaries(cells, place)
+    return _without_summaries(cells)
 
 
 def refuse_repeats(names: Collection[str], options: FileOptions) -> None:
@@ -56,13 +68,31 @@ def refuse_repeats(names: Collection[str], options: FileOptions) -> None:
         )
 
 
+def _names_rows(cells: Cells, expected: Collection[str]) -> bool:
+    """Whether the first column does a header's work better than the header."""
+    wanted = set(map(key, expected))
+    in_header = wanted.intersection(map(key, cells.names))
+    # Taken for the header, a row of classes or patients repeats its names.
+    labels = in_header == {key(cells.names[0])} and 3 * len(set(cells.names)) < 2 * len(cells.names)
+    if (in_header == wanted and not labels) or len(cells.names) < 2:
+        return False
+    first = [cells.names[0], *as_text(cells.columns[0][:MAX_COLUMNS]).to_pylist()]
+    if 5 * len(set(first)) < 4 * len(first):
+        return False
+    if labels or len(wanted.intersection(map(key, first))) > len(in_header):
+        return True
+    return bool(axis_columns(expected) and axis_columns(first)) and len(
+        axis_columns(cells.names)
+    ) < min(len(axis_columns(first)), len(axis_columns(expected)) / 2)
+
+
 def _filled(column: pa.Array) -> np.ndarray:
     numeric = pa.types.is_floating(column.type) or pa.types.is_integer(column.type)
     filled = column.is_valid() if numeric else pc.not_equal(as_text(column), "")
     return filled.to_numpy(zero_copy_only=False)
 
 
-def _without_blanks(cells: Cells, place: str) -> Cells:
+def _without_blanks(cells: Cells) -> Cells:
     names, columns, used = [], [], np.zeros(len(cells.rows), dtype=bool)
     for name, column in zip(cells.names, cells.columns, strict=True):
         if name.strip() or _filled(column).any():
@@ -73,7 +103,7 @@ def _without_blanks(cells: Cells, place: str) -> Cells:
     if not used.any():
         raise Refusal("The table has a header but no rows.")
     inner = cells.rows[~used & (cells.rows < cells.rows[used][-1])]
-    notes = [f"Empty {place}s are skipped: {listing(inner)}."] if len(inner) else []
+    notes = [f"Empty {cells.place}s are skipped: {listing(inner)}."] if len(inner) else []
     return replace(cells, names=names, columns=columns).where(used, *notes)
 
 
@@ -91,10 +121,11 @@ def _transpose(cells: Cells) -> Cells:
         columns=[pa.array(map(tidy, cells.names[1:]), pa.string())]
         + [flat.take(starts + row) for row in range(height)],
         rows=np.arange(samples) + 2,
+        place="column",
     )
 
 
-def _without_repeated_header(cells: Cells, place: str) -> Cells:
+def _without_repeated_header(cells: Cells) -> Cells:
     """Files that were joined end to end, or printed in pages, repeat their header."""
     same = np.full(len(cells.rows), len(cells.names) > 1)
     for name, column in zip(cells.names, cells.columns, strict=True):
@@ -102,7 +133,8 @@ def _without_repeated_header(cells: Cells, place: str) -> Cells:
             same &= pc.equal(as_text(column), name.strip()).to_numpy(zero_copy_only=False)
     if same.all():
         raise Refusal("The table has a header but no rows.")
-    note = f"{place.title()}s that repeat the header are skipped: {listing(cells.rows[same])}."
+    rows = listing(cells.rows[same])
+    note = f"{cells.place.title()}s that repeat the header are skipped: {rows}."
     return cells.where(~same, note)
 
 
@@ -146,7 +178,7 @@ def _shape(cell: str) -> str:
     return re.sub(r"\d+", "9", cell.casefold())
 
 
-def _without_summaries(cells: Cells, place: str) -> Cells:
+def _without_summaries(cells: Cells) -> Cells:
     """Drop closing rows such as `Total`. The word alone is not enough, as it may be a category."""
     start, proven = len(cells.rows), False
     for row in range(len(cells.rows) - 1, max(0, len(cells.rows) - 1 - _MOST_SUMMARIES), -1):
@@ -165,7 +197,8 @@ def _without_summaries(cells: Cells, place: str) -> Cells:
         proven |= (among_numbers and gappy and len(word) > 2) or sum(sums) > len(sums) / 2
     if not proven:
         return cells
-    note = f"Closing {place}s that summarise the others are skipped: {listing(cells.rows[start:])}."
+    rows = listing(cells.rows[start:])
+    note = f"Closing {cells.place}s that summarise the others are skipped: {rows}."
     return cells.where(np.arange(len(cells.rows)) < start, note)
 
 

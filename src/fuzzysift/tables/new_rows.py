@@ -1,18 +1,21 @@
 """Reading new rows as a model says. Each cell is read on its own, as its column was in training."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from fuzzysift.core.errors import Refusal
 from fuzzysift.tables.cells import Cells, as_text
 from fuzzysift.tables.groups import cut_ids
 from fuzzysift.tables.identifiers import named_as_id
-from fuzzysift.tables.layout import read_cells, refuse_repeats
+from fuzzysift.tables.inputs import read_input
+from fuzzysift.tables.interpolation import AxisChange, axis_change
+from fuzzysift.tables.layout import refuse_repeats
 from fuzzysift.tables.missing import are_codes, offer
 from fuzzysift.tables.names import find, listing, locate, match, match_levels
 from fuzzysift.tables.numerals import DOUBTFUL, OTHER, unit_key
@@ -59,17 +62,27 @@ def read_new_rows(given: Mapping[str, Any], training: Training, target: str | No
     """Read the file that `given`, which are `FileOptions`, describe."""
     saved = training.options or TableOptions(path="", target="")
     # What entries mean carries over from the training table. How its file was saved does not.
-    inherited = {"at_limit": saved.at_limit, "transposed": saved.transposed} | dict(given)
+    inherited = {"at_limit": saved.at_limit} | dict(given)
     for name in ("missing", "not_missing"):
         inherited[name] = [*getattr(saved, name), *given.get(name, [])]
     options = FileOptions.model_validate(inherited)
-    cells = read_cells(options, training.levels)
-    sources = [cells.names[at] for at in locate(list(training.levels), cells.names)]
+    roles = filter(None, [target or saved.target, saved.group, saved.site])
+    cells = read_input(options, training.levels, list(roles))
+    unread: np.ndarray | str = ""
+    if change := axis_change(list(training.levels), cells.names):
+        cells, unread = _on_the_models_axis(cells, change, options)
+    sources = _sources(cells, training, options)
     refuse_repeats(_unclear_repeats(cells, sources, saved), options)
     used = set(sources)
     others = [name for name in cells.names if name not in used]
     reader = ValueReader(cells, options, aside=others)
     features, problems, notes = _read_features(reader, training, sources, saved)
+    problems = np.where(unread != "", unread, problems)
+    if saved.where and not options.where:
+        notes.append(
+            f"The model learned only from rows that met {listing(saved.where)}. Here every row is "
+            f"predicted. To choose some, add {option('where')}."
+        )
 
     def present(name: str | None) -> str | None:
         [at] = match([name], cells.names) if name else [None]
@@ -95,7 +108,7 @@ def read_new_rows(given: Mapping[str, Any], training: Training, target: str | No
         features=features,
         problems=problems,
         rows=cells.rows,
-        place="column" if options.transposed else "row",
+        place=cells.place,
         truth=None if target is None else _read_truth(reader, target, training, saved),
         groups=groups,
         sites=text(site),
@@ -106,6 +119,35 @@ def read_new_rows(given: Mapping[str, Any], training: Training, target: str | No
         identifying=[name for name in others if name in marks or named_as_id(name)],
         notes=cells.notes + notes,
     )
+
+
+def _sources(cells: Cells, training: Training, options: FileOptions) -> list[str]:
+    """The column that holds each feature."""
+    try:
+        return [cells.names[at] for at in locate(list(training.levels), cells.names)]
+    except Refusal as refusal:
+        if options.samples or not (training.options and training.options.samples):
+            raise
+        raise Refusal(f"{refusal} If a sample sheet has them, add {option('samples')}.") from None
+
+
+def _on_the_models_axis(
+    cells: Cells, change: AxisChange, options: FileOptions
+) -> tuple[Cells, np.ndarray]:
+    """The cells with their spectra interpolated, and why each row's could not be read, or ""."""
+    reader, problems = ValueReader(cells, options), np.full(len(cells.rows), "", dtype=object)
+    values = [_read_numbers(reader, name, np.empty(0), "", problems) for name in change.measured]
+    moved = change.apply(np.column_stack(values))
+    measured = set(change.measured)
+    columns = {name: column for name, column in reader.columns.items() if name not in measured}
+    columns |= {
+        name: pa.array(column, from_pandas=True)
+        for name, column in zip(change.wanted, moved.T, strict=True)
+    }
+    notes = [*cells.notes, change.note]
+    return replace(
+        cells, names=list(columns), columns=list(columns.values()), notes=notes
+    ), problems
 
 
 def _unclear_repeats(cells: Cells, sources: list[str], saved: TableOptions) -> list[str]:
@@ -154,7 +196,7 @@ def _read_features(
         if known is None:
             seen = np.empty(0) if name in changed else seen[~np.isnan(seen)]
             unit = training.units.get(name, "")
-            columns[name] = _read_numbers(reader, source, seen, unit, problems)
+            columns[name] = _read_numbers(reader.of(source), source, seen, unit, problems)
             continue
         values = reader.categories(source, match_case=True, known=known)[0]
         codes = np.array([*match_levels(values.categories, known, saved.match_case), -1])

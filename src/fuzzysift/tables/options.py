@@ -2,9 +2,11 @@
 
 import re
 import shlex
-from typing import Literal, Self
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 NO_TARGET = "Name the column that is to be predicted with --target."
 # A recipe's steps, in the order in which they are taken.
@@ -19,6 +21,15 @@ def read_region(text: str) -> list[float]:
     return sorted(map(float, ends.groups()))
 
 
+Conditions = Annotated[
+    list[str],
+    BeforeValidator(
+        lambda given: [given] if isinstance(given, str) else given,
+        json_schema_input_type=str | list[str],
+    ),
+]
+
+
 def option(name: str, value: str | None = None) -> str:
     """Name an option in a message, for users of the command line and of config.yaml alike."""
     flag = "--" + name.replace("_", "-")
@@ -31,7 +42,15 @@ class FileOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
     path: str = Field(
-        description="A text table (zipped too), a workbook, or a Parquet, SPSS, Stata or SAS file."
+        description="A text table (zipped too), a workbook, a Parquet, SPSS, Stata or SAS file, or "
+        "a folder with one spectrum in each file."
+    )
+    samples: str | None = Field(
+        default=None,
+        description="A sample sheet: a second table with each sample's ID and, say, its class.",
+    )
+    where: Conditions = Field(
+        default=[], description="A condition that rows must meet: 'type != QC', or 'age >= 18'."
     )
     sheet: str | None = Field(default=None, description="The name of the workbook's sheet.")
     encoding: str | None = Field(
@@ -46,9 +65,9 @@ class FileOptions(BaseModel):
     header_row: int | None = Field(
         default=None, ge=1, description="The row that holds the column names, counted from 1."
     )
-    transposed: bool = Field(
-        default=False,
-        description="Each column is a sample, such as a spectrum, and the first names the rows.",
+    transposed: bool | None = Field(
+        default=None,
+        description="Each column is a sample, and the first names the rows. Most files show this.",
     )
     missing: list[str] = Field(
         default=[],
@@ -60,6 +79,15 @@ class FileOptions(BaseModel):
     at_limit: bool = Field(
         default=False, description="Read entries such as <0.5 and >100 as the limit itself."
     )
+
+    @property
+    def paths(self) -> dict[str, str]:
+        """The options that name a file or a folder."""
+        return {"path": self.path} | ({} if self.samples is None else {"samples": self.samples})
+
+    def with_paths(self, change: Callable[[Path], object]) -> Self:
+        changed = {name: str(change(Path(path))) for name, path in self.paths.items()}
+        return self.model_copy(update=changed)
 
 
 class TableOptions(FileOptions):

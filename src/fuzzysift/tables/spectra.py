@@ -1,6 +1,7 @@
 """Columns named by numbers, such as wavenumbers: the axis of a spectrum."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -8,26 +9,62 @@ import numpy as np
 import pandas as pd
 
 SHORTEST_AXIS = 8
-_POSITION = re.compile(r"(-?\d+(?:[.,]\d+)?(?:e[+-]?\d+)?) ?(?:nm|[µμu]m|cm-1|cm⁻¹|ppm)?", re.I)
+_LEAST_POSITION = 100  # Counters start below this, and wavelengths and wavenumbers above.
+_POSITION = re.compile(
+    r"(?P<prefix>[^\W\d_][^\d]*?|)(?P<number>(?<![^\W_])-?\d+(?:[.,]\d+)?(?:e[+-]?\d+)?"
+    r"|\d+(?:[.,_]\d+)?)(?:[ _.]?(?P<unit>nm|[µμu]m|cm[-.]1|cm⁻¹|ppm))?",
+    re.I,
+)
+_AXIS_WORD = re.compile(
+    r"(.*[\W_])?(w[nl]|wave[ _.]?(number|length)|raman[ _.]?shift|lambda|nm|ppm)[\W_]*", re.I
+)
+
+
+def positions_of(names: Iterable[object]) -> np.ndarray:
+    """The number in each name, such as 1801.264 in `X1801.264`, or NaN."""
+    matches = (_POSITION.fullmatch(str(name)) for name in names)
+    return np.array([_number(found) if found else np.nan for found in matches])
 
 
 def axis(names: Iterable[object]) -> np.ndarray | None:
-    """The positions, if every name is a number and they only rise or only fall."""
-    positions = []
-    for name in names:
-        if not (number := _POSITION.fullmatch(str(name))):
-            return None
-        positions.append(float(number[1].replace(",", ".")))
-    steps = np.diff(positions)
-    if len(positions) < SHORTEST_AXIS or not ((steps > 0).all() or (steps < 0).all()):
-        return None
-    return np.array(positions)
+    """The positions, if all the names form one axis."""
+    names = [str(name) for name in names]
+    return positions_of(names) if names and axis_columns(names) == names else None
 
 
 def axis_columns(names: Iterable[str]) -> list[str]:
-    """The names that form an axis, in a table that may have other columns too."""
-    numeric = [name for name in names if _POSITION.fullmatch(name)]
-    return numeric if axis(numeric) is not None else []
+    """The names that form an axis, in a table that may have other columns too.
+
+    They are numbers that only rise or only fall, all after the same letters or none.
+    """
+    families = defaultdict(list)
+    for name in names:
+        if found := _POSITION.fullmatch(name):
+            families[found["prefix"]].append(found)
+    axes = [family for family in families.values() if _is_axis(family)]
+    return [found.string for found in max(axes, key=len, default=[])]
+
+
+def _number(found: re.Match[str]) -> float:
+    return float(found["number"].replace(",", ".").replace("_", "."))
+
+
+def _is_axis(family: list[re.Match[str]]) -> bool:
+    if len(family) < SHORTEST_AXIS:
+        return False
+    positions = np.array([_number(found) for found in family])
+    steps, prefix = np.diff(positions), family[0]["prefix"]
+    if not ((steps > 0).all() or (steps < 0).all()):
+        return False
+    if not prefix or family[0]["unit"] or _AXIS_WORD.fullmatch(prefix):
+        return True
+    # Other letters also number questions, genes and peaks. Those count from 1, or lie unevenly.
+    if np.mean(np.abs(np.log(steps[1:] / steps[:-1])) < 0.4) < 0.85:
+        return False
+    from_r = prefix in ("X", "x")  # R puts this before a name that starts with a digit.
+    if (positions % 1).any():
+        return from_r or positions.max() >= _LEAST_POSITION
+    return positions.min() >= _LEAST_POSITION and (from_r or np.abs(steps).min() > 1)
 
 
 def runs_of(selected: np.ndarray) -> np.ndarray:

@@ -13,14 +13,22 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from fuzzysift.core.errors import Refusal
-from fuzzysift.tables.cells import HEAD, Cells, check_grid, count_filled, extent, find_header
+from fuzzysift.tables.cells import (
+    HEAD,
+    Cells,
+    as_declared,
+    check_grid,
+    count_filled,
+    extent,
+    find_header,
+)
 from fuzzysift.tables.dialect import find_delimiter, split_on_spaces
 from fuzzysift.tables.names import listing
 from fuzzysift.tables.options import FileOptions, option
 
 
 def read_text(content: bytes, options: FileOptions, wanted: set[str]) -> Cells:
-    text, notes = _decode(content, options.encoding)
+    text, notes = decode(content, options.encoding)
     if not text or text.isspace():
         raise Refusal("The file is empty.")
     if "\r" in text:
@@ -36,8 +44,8 @@ def read_text(content: bytes, options: FileOptions, wanted: set[str]) -> Cells:
     depth, lines = HEAD + (options.header_row or 0), text.count("\n")
     delimiter = find_delimiter(_lines(text, depth), options, wanted)
     if delimiter == " ":
-        check_grid(lines - 1, 1 + options.transposed, options)
-        text, delimiter = split_on_spaces(text, wanted)
+        check_grid(lines - 1, 1 + bool(options.transposed), options)
+        text, delimiter = split_on_spaces(text, set() if options.transposed else wanted)
     # Padding before a quote would hide the quote from the parser.
     if delimiter != " " and '"' in text and f'{delimiter} "' in text:
         text = re.sub(rf'("[^"]*")|(?<={re.escape(delimiter)}) +(?=")', r"\1", text)
@@ -63,10 +71,11 @@ def read_text(content: bytes, options: FileOptions, wanted: set[str]) -> Cells:
     if extent(names) > width or any(pc.not_equal(c, "").true_count for c in columns[len(names) :]):
         raise _ragged(header + 1, len(names), width)
     names = [*names, *[""] * width][:width]
-    return Cells(names, columns, rows, notes + title_notes + remarks, delimiter)
+    cells = Cells(names, columns, rows, notes + title_notes + remarks, delimiter)
+    return as_declared(cells, head, options)
 
 
-def _decode(content: bytes, encoding: str | None) -> tuple[str, list[str]]:
+def decode(content: bytes, encoding: str | None) -> tuple[str, list[str]]:
     if encoding:
         try:
             return content.decode(encoding).lstrip("\ufeff"), []

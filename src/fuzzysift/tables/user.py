@@ -11,8 +11,9 @@ from fuzzysift.tables.cells import Cells, as_text
 from fuzzysift.tables.event_times import read_event_times, timed_rows
 from fuzzysift.tables.features import sort_columns
 from fuzzysift.tables.groups import read_groups, read_sites
+from fuzzysift.tables.inputs import read_input
 from fuzzysift.tables.labelled import LabelledTable, outcome_of
-from fuzzysift.tables.layout import read_cells, refuse_repeats
+from fuzzysift.tables.layout import refuse_repeats
 from fuzzysift.tables.missing import scope
 from fuzzysift.tables.names import find, listing, match
 from fuzzysift.tables.options import TableOptions, option
@@ -31,7 +32,7 @@ _EXCLUSIVE = [
 
 def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
     """Read, clean and check a table that is to be evaluated in `folds` folds."""
-    cells = read_cells(
+    cells = read_input(
         options, list(filter(None, [options.target, options.time, options.group, options.site]))
     )
     options = _with_real_names(options, cells)
@@ -114,15 +115,6 @@ def _with_real_names(options: TableOptions, cells: Cells) -> TableOptions:
         raise Refusal(
             f"The table has only one column, {listing(names)}. If its cells were not told apart, "
             f"set {option('delimiter')}."
-        )
-
-    # Taken for the header, a row of classes repeats its names.
-    as_header = options.target == names[0] and len(cells.repeats) > 0.8 * len(names)
-    first = as_text(cells.columns[0][:1000]).tolist()
-    if as_header or (options.target not in names and options.target in first):
-        raise Refusal(
-            f"{options.target!r} names a row, not a column. If each sample is a column, add "
-            f"{option('transposed')}."
         )
 
     def real(name: str, role: str) -> str:

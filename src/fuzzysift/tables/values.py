@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -59,10 +60,22 @@ class ValueReader:
         self.usual_mark = "," if cells.delimiter == ";" else "."
         self.commas_delimit = cells.delimiter == ","
         self._exact_point, self._aside = cells.exact_point, set(aside)
+        self.descriptive, self._place = cells.descriptive, cells.place
+        self._aside.update(cells.descriptive)
+        self._joined: dict[str, ValueReader] = {}
+        if cells.joined:
+            names, delimiter, exact_point = cells.joined
+            own = Cells(names, [self.columns[name] for name in names], cells.rows)
+            own = replace(own, delimiter=delimiter, exact_point=exact_point, place=cells.place)
+            self._joined = dict.fromkeys(names, ValueReader(own, options, aside))
+
+    def of(self, name: str) -> "ValueReader":
+        """The reader that knows how the column's own file writes numbers."""
+        return self._joined.get(name, self)
 
     def place(self, chosen: np.ndarray) -> str:
         """Where the first chosen row is in the file."""
-        return f"{'column' if self.options.transposed else 'row'} {self.rows[chosen.argmax()]}"
+        return f"{self._place} {self.rows[chosen.argmax()]}"
 
     def plain(self, name: str) -> Plain | None:
         return read_plain(self.columns[name], self.gaps.usual)
@@ -90,6 +103,8 @@ class ValueReader:
 
     def try_numbers(self, name: str) -> Numbers:
         """Read what can be read as numbers."""
+        if name in self._joined:
+            return self.of(name).try_numbers(name)
         plain = self.plain(name)
         if plain and (plain.proven or not plain.mark or self._is_decimal(plain)):
             values = self.without_codes(name, plain.values)

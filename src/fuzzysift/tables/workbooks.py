@@ -12,7 +12,15 @@ import numpy as np
 import pyarrow as pa
 
 from fuzzysift.core.errors import Refusal
-from fuzzysift.tables.cells import HEAD, Cells, check_bytes, check_grid, find_header, unreadable
+from fuzzysift.tables.cells import (
+    HEAD,
+    Cells,
+    as_declared,
+    check_bytes,
+    check_grid,
+    find_header,
+    unreadable,
+)
 from fuzzysift.tables.names import find, key, listing
 from fuzzysift.tables.options import FileOptions, option
 
@@ -72,13 +80,14 @@ def read_workbook(content: bytes, suffix: str, options: FileOptions, wanted: set
     texts = (cell for column in body for cell in column if isinstance(cell, str))
     exact = not any("." in text and _THREE_DECIMALS.search(text) for text in texts)
     spell = _cell_text if exact else _unmistakable_text
-    return Cells(
+    cells = Cells(
         names,
         [pa.array(list(map(spell, column)), pa.string()) for column in body],
         np.arange(header + 1, len(grid)) + 1,
         [f"The table is on sheet {name!r}."] * (len(sheets) > 1) + notes,
         exact_point=exact,
     )
+    return as_declared(cells, heads[name], options)
 
 
 def _cell_text(value: Any) -> str:
