@@ -72,7 +72,7 @@ def test_a_sheet_of_patients_serves_their_replicates(joined, genes, sheet):
 
 
 def test_doubtful_joins_are_refused(joined, genes, sheet):
-    with pytest.raises(Refusal, match="share too few IDs.*'sample' has"):
+    with pytest.raises(Refusal, match=r"share too few IDs.*'sample' has"):
         joined(genes, sheet.assign(sample=[f"P{n}" for n in range(40)]))
     with pytest.raises(Refusal, match="several rows that differ for '00-A'"):
         joined(genes, pd.concat([sheet, sheet[:1].assign(diagnosis="other")]))
@@ -93,5 +93,5 @@ def test_saved_row_numbers_are_no_ids(read, genes, sheet, tmp_path):
 
 
 def test_faults_of_the_sheet_say_which_file(read, genes):
-    with pytest.raises(Refusal, match="--samples.*There is no file absent.csv"):
+    with pytest.raises(Refusal, match=r"--samples.*There is no file absent.csv"):
         read(genes, samples="absent.csv")

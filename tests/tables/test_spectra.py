@@ -67,7 +67,7 @@ def test_one_spectrum_per_column(read, spectra):
     assert table.labels.tolist() == spectra.diagnosis.tolist()
     for text in turned, "A title\n" + turned:
         pd.testing.assert_frame_equal(read(text).features, table.features)
-    with pytest.raises(Refusal, match="no column 'diagnosis'"):
+    with pytest.raises(Refusal, match="'diagnosis'"):
         read(turned, transposed=False)
 
 

@@ -94,6 +94,8 @@ def axis_change(features: Sequence[str], names: Sequence[str]) -> AxisChange | N
     wanted = axis_columns(features)
     if None not in match(wanted, names) or not (measured := axis_columns(names)):
         return None
+    if set(measured) < set(wanted):  # The same axis, of which columns are missing.
+        return None
     old, new = positions_of(measured), positions_of(wanted)
     if not covered(new, old).all():
         raise Refusal(f"The table's axis does not cover the model's. {_shortfall(new, old)}")
