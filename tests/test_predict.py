@@ -132,3 +132,12 @@ def test_the_shift_is_the_standardised_difference():
     assert shift.loc["a", ["difference", "outside"]].tolist() == [2, 0.5]
     assert abs(shift.loc["b", "difference"]) == pytest.approx(0.25 / np.sqrt((0.25 + 0.1875) / 2))
     assert shift.loc["c", ["missing_then", "missing_now"]].tolist() == [0, 1]
+
+
+def test_a_card_needs_only_the_columns_that_it_reads(tmp_path):
+    table, path = patients(0), tmp_path / "m.fzs"
+    card = FuzzyRuleClassifier(1).fit(table[FEATURES[::-1]], table["state"])
+    save_model(card, path, TableOptions(path="t.csv", target="state"), "ill", table[FEATURES[::-1]])
+    whole, _ = predict(path, patients(1))
+    narrow, remarks = predict(path, patients(1)[["state", "creatinine"]])
+    assert narrow["probability_ill"].equals(whole["probability_ill"]) and "Only the col" in remarks

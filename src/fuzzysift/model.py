@@ -5,7 +5,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -97,6 +97,27 @@ class Model:
 
     def predict_proba(self, X: Any) -> np.ndarray:
         return self.classifier.predict_proba(self.prepare(X))
+
+    def narrowed(self) -> "Model":
+        """A rule card for tables with only the columns that it reads. Other models need all."""
+        spectra = self.options and Preprocessing.of(self.options).active
+        if spectra or not hasattr(self.classifier, "narrowed"):
+            return self
+        card = self.classifier.narrowed()
+        if not (names := column_names(card)):
+            return self
+        places = [list(self.levels).index(name) for name in names]
+        development = self.development and replace(
+            self.development, ranges=None, covariates=[], covariate_model=None
+        )
+        return replace(
+            self,
+            classifier=card,
+            training_rows=None,
+            quantiles=None if self.quantiles is None else self.quantiles[:, places],
+            summary=self.summary and self.summary.narrowed(names),
+            development=development,
+        )
 
     def read(self, given: Mapping[str, Any], target: str | None = None) -> NewRows:
         """Read a file of new rows, each column with the type, levels and size it had in training.

@@ -107,13 +107,13 @@ def test_weights_count_by_their_ratios_and_rows_without_weight_not_at_all():
     assert risks[y].mean() + risks[~y].mean() == pytest.approx(1, abs=0.02)
 
 
-def test_the_path_ends_in_the_fitted_card_and_its_start_is_the_base_rate():
+def test_shorter_cards_keep_the_first_rules_and_start_from_the_base_rate():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(800, 6))
     y = draw(rng, X @ [2, 0, 1, 0, 0.5, 0.5])
-    path = FuzzyRuleClassifier(3).fit_path(X, y)
+    path = FuzzyRuleClassifier(3).fit(X, y).shortened(X, y)
     assert [len(model.rules_) for model in path] == [0, 1, 2, 3]
-    assert path[-1].card() == FuzzyRuleClassifier(3).fit(X, y).card()
+    assert path[2].rules_.rule.tolist() == path[3].rules_.rule.tolist()[:2]
     assert [features[0] for features in path[-1].rules_.features[:2]] == ["V1", "V3"]
     assert path[0].predict_proba(X)[0, 1] == pytest.approx(y.mean(), abs=0.002)
     assert "No rule" in path[0].card()

@@ -6,7 +6,7 @@ import pytest
 from scenarios import ROOT, planted_table
 
 OWN_MODELS = {"fit_boost own f1_boost", "fit_boost own without_dominant"}
-OWN_FITS = {*OWN_MODELS, "fit_f1 own f1"} | {
+OWN_FITS = {*OWN_MODELS, "fit_card own rule_card", "fit_f1 own f1"} | {
     f"fit_baseline own {method}" for method in ("logistic", "majority")
 }
 OWN_CHAIN = {f"{rule} own ffs" for rule in ("discretize", "fuzzify", "boruta", "binarize")}

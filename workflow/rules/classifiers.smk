@@ -36,7 +36,18 @@ use rule fit_baseline as fit_boost with:
         model=model_predictions_for,
         kernels=kernels_for,
     wildcard_constraints:
-        method=methods_where(lambda method: method.own and method.inputs != "components"),
+        method=methods_where(lambda method: method.own and method.inputs != "components", but=CARD),
+
+
+# The rule card, with its score for each number of rules.
+use rule fit_baseline as fit_card with:
+    input:
+        **table("splits"),
+        kernels=kernels_for,
+    wildcard_constraints:
+        method=CARD,
+    params:
+        fitting("fit_card.fit"),
 
 
 # The F¹-transform's variants and MFC, on the principal components.

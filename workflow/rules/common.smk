@@ -5,7 +5,7 @@ from operator import attrgetter
 from filelock import FileLock, Timeout
 from fuzzysift.core.errors import Refusal
 from fuzzysift.evaluation.methods import METHODS, PUBLISHED_SELECTOR
-from fuzzysift.evaluation.names import MODEL
+from fuzzysift.evaluation.names import CARD, MODEL
 from fuzzysift.runtime import reasons
 from fuzzysift.runtime.launch import launch, stop_at_interrupt, why_it_ended
 from fuzzysift.runtime.leftovers import renew_leftovers
@@ -84,6 +84,11 @@ def settings_of(method):
     return lambda wildcards: method_settings(entry(wildcards).study, method.format(**wildcards))
 
 
+def card_settings(wildcards):
+    """None where no card is made."""
+    return settings_of(CARD)(wildcards) if CARD in entry(wildcards).protocols else None
+
+
 def method_stage(function):
     return lambda wildcards: stage(function, wildcards.method)
 
@@ -98,8 +103,8 @@ def fitting(function):
     )
 
 
-def methods_where(suits):
-    return "|".join(name for name, method in METHODS.items() if suits(method))
+def methods_where(suits, but=None):
+    return "|".join(name for name, method in METHODS.items() if suits(method) and name != but)
 
 
 def options_without(*names):
@@ -193,6 +198,8 @@ def section_inputs(wildcards):
     inputs["predictions"] = f"{DATA}/predictions/{MODEL}.parquet"
     if "without_dominant" in this.protocols:
         inputs["without_dominant"] = f"{DATA}/predictions/without_dominant.parquet"
+    if CARD in this.protocols:
+        inputs["card"] = f"{DATA}/predictions/{CARD}.parquet"
     inputs["scree"] = f"{DATA}/pca/default/scree.parquet"
     inputs["curves"] = [
         f"{DATA}/curves/{m}.parquet" for m in METHODS if METHODS[m].curve and m in this.protocols

@@ -1,4 +1,4 @@
-# Refit the boosted model on all rows, save it and explain it.
+# Refit the boosted model and the rule card on all rows, save them and explain them.
 use rule heavy as final_model with:
     input:
         **table("splits"),
@@ -10,9 +10,10 @@ use rule heavy as final_model with:
         f"{LOGS}/model.log",
     params:
         takes(
-            stage=stage("final_model.final_model", MODEL),
+            stage=stage("final_model.final_model", MODEL, CARD),
             seed=setting("seed"),
             settings=settings_of(MODEL),
+            card=card_settings,
             options=table_options,
             folder="{dataset}",
         ),

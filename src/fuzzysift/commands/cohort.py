@@ -22,6 +22,10 @@ UNLABELLED = "had no outcome"
 TRAINED_ON = "equalled a training row"
 SAME_GROUP = "shared a group with a training row"
 UNKNOWN_CLASS = "had a class that the model does not know"
+ONLY_THE_CARDS_COLUMNS = (
+    "Only the columns that the card uses were read, so rows that it was trained on cannot be "
+    "recognised. They would flatter any score."
+)
 
 
 class Cohort:
@@ -31,7 +35,15 @@ class Cohort:
         self.model = model = load_model(model_path)
         if not hasattr(model.classifier, "classes_"):
             raise Refusal(f"{model_path} predicts no classes. Use it from Python, with load_model.")
-        self.new = new = model.read(given, target)
+        try:
+            new = model.read(given, target)
+        except Refusal:  # A rule card may not need the column at fault.
+            if (narrow := model.narrowed()) is model:
+                raise
+            self.model = model = narrow
+            new = model.read(given, target)
+            new.notes.append(ONLY_THE_CARDS_COLUMNS)
+        self.new = new
         if not new.usable.any():
             raise Refusal(f"No {new.place} can be predicted. {self.first_problem()}")
         self.prepared = model.prepare(new.features[new.usable])

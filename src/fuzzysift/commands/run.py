@@ -168,8 +168,11 @@ def show(ending: Ending, out: Path, log: Path) -> None:
     if ending.built and (reports / "findings.txt").is_file():
         print((reports / "findings.txt").read_text(encoding="utf-8").rstrip(), end="\n\n")
         print(f"Report: {reports / 'report.html'}\nTables: {reports / 'tables'}")
-        if models := list((reports / MODELS).glob("*.fzs")):
+        cards = list((reports / MODELS).glob("*.card.fzs"))
+        if models := [path for path in (reports / MODELS).glob("*.fzs") if path not in cards]:
             print(f"Model:  {models[0]}" if len(models) == 1 else f"Models: {reports / MODELS}")
+        if len(cards) == 1:
+            print(f"Card:   {cards[0]}, and as .txt and .xlsx")
         if (reports / EARLIER_MODELS).is_dir():
             print(f"The models of earlier runs are in {reports / EARLIER_MODELS}.")
     elif not ending.status:

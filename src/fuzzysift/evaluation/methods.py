@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from fuzzysift.evaluation.names import (
+    CARD,
     COVARIATES,
     LEAK_FREE,
     MODEL,
@@ -77,6 +78,15 @@ METHODS = {
         settings={"class_weight": (Literal["balanced"] | None, None)},
         protocols=(LEAK_FREE, PUBLISHED, SITES),
         threaded=True,
+    ),
+    CARD: Method(
+        title="Rule card",
+        factories=_classes("fuzzysift.rules.classifier:FuzzyRuleClassifier"),
+        settings={
+            "max_rules": (Annotated[int, Field(ge=1, le=50)], 10),
+            "class_weight": (Literal["balanced"] | None, None),
+        },
+        protocols=(LEAK_FREE,),
     ),
     COVARIATES: _ablation(title="Covariates alone", inputs="covariates"),
     WITHOUT_DOMINANT: _ablation(title="Without the leading column", inputs="all but dominant"),

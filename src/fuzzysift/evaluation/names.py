@@ -4,6 +4,6 @@ LEAK_FREE = "leak-free"
 SITES = "sites"  # Each site left out in turn.
 PUBLISHED = "published"
 PRINTED = "printed"
-MODEL = "f1_boost"
+MODEL, CARD = "f1_boost", "rule_card"
 # The same model on a part of the columns.
 COVARIATES, WITHOUT_DOMINANT = "covariates", "without_dominant"

@@ -47,7 +47,7 @@ def run_trial(
         # The paper's network stops at 100 epochs whether or not it has converged.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             fit_with_groups(model, X.iloc[split.train], codes[split.train], units[split.train])
-        test = _predictions(model, X, split.test, codes.max() + 1).assign(phase="test")
+        test = predictions_for(model, X, split.test, codes.max() + 1).assign(phase="test")
     except Refusal as error:
         cause = " ".join(str(error).split()).partition(". ")[0]  # The rest advises programmers.
         return record | {"failure": f"{cause.rstrip('.')}."}, pd.DataFrame()
@@ -56,11 +56,11 @@ def run_trial(
     record["n_nodes"] = getattr(model, "n_nodes_", np.nan)
     record["n_components"] = getattr(model, "n_components_", np.nan)
     seen = thinned(split.train, TRAINING_ROWS_SCORED)
-    train = _predictions(model, X, seen, codes.max() + 1).assign(phase="train")
+    train = predictions_for(model, X, seen, codes.max() + 1).assign(phase="train")
     return record, pd.concat([train, test]).assign(protocol=split.protocol, split=split.number)
 
 
-def _predictions(model: Any, X: pd.DataFrame, rows: np.ndarray, classes: int) -> pd.DataFrame:
+def predictions_for(model: Any, X: pd.DataFrame, rows: np.ndarray, classes: int) -> pd.DataFrame:
     predictions = pd.DataFrame({"row": rows, "predicted": model.predict(X.iloc[rows])})
     if not hasattr(model, "predict_proba"):
         return predictions

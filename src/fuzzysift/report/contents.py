@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from fuzzysift.report.added_value_section import ADDED_VALUE
 from fuzzysift.report.band_section import BANDS, beside_spectrum
+from fuzzysift.report.card_section import RULE_CARD
 from fuzzysift.report.data_section import DATA
 from fuzzysift.report.document import Block, Heading, Text
 from fuzzysift.report.model_section import FULL_MODEL
@@ -24,6 +25,7 @@ PERFORMANCE_SECTIONS = (PERFORMANCE, THRESHOLDS, PATIENTS, ADDED_VALUE, SUBGROUP
 SECTIONS = (
     *PERFORMANCE_SECTIONS,
     RIVALS,
+    RULE_CARD,
     FULL_MODEL,
     BANDS,
     beside_spectrum(RANGES),

@@ -55,9 +55,9 @@ def blocks(results: Results) -> list[Block]:
     shown: list[Block] = [Text(text), Figures(figures)]
     if len(rules := pd.DataFrame(facts["rules"])):
         caption = (
-            "The model's strongest fuzzy rules. They summarise it, and are no test. Strength is "
-            "how far the class's log odds rise where the rule holds, and coverage is the share of "
-            "rows that it applies to."
+            "The model's strongest fuzzy rules. Each condition matters in the direction stated, "
+            "but the rules overlap and do not add up. Strength is how far the class's log odds "
+            "rise where the rule holds, and coverage is the share of rows that it applies to."
         )
         shown.append(Table("rules", caption, rules.rename(columns=str.capitalize)))
     if len(leaning := _leaning(results)):

@@ -23,7 +23,7 @@ class RuleCard:
     start: np.ndarray  # In points, for each score column.
     unit: float
     coverage: np.ndarray  # Each rule's mean degree in the training rows.
-    quantiles: np.ndarray  # Each column's least and largest training value; NaN if it is unused.
+    extremes: np.ndarray  # Each column's least and largest training value; NaN if it is unused.
 
     @property
     def columns(self) -> list[int]:
@@ -47,6 +47,15 @@ class RuleCard:
     def reversed(self) -> Self:
         """Of two classes, the same card for the other one."""
         return replace(self, points=-self.points, start=-self.start)
+
+    def narrowed(self) -> Self:
+        """For a table of just its `columns`, in their order."""
+        columns = self.columns
+        rules = [
+            tuple(replace(one, column=columns.index(one.column)) for one in rule)
+            for rule in self.rules
+        ]
+        return replace(self, rules=rules, extremes=self.extremes[:, columns])
 
     def to_state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         names = {kind: name for name, kind in KINDS.items()}
@@ -75,7 +84,7 @@ class RuleCard:
         return cls(rules, unit=unit, **read)
 
 
-_ARRAYS = {"points": np.int64, "start": float, "coverage": float, "quantiles": float}
+_ARRAYS = {"points": np.int64, "start": float, "coverage": float, "extremes": float}
 
 
 def _read_condition(saved: Mapping[str, Any], levels: Levels) -> Condition:

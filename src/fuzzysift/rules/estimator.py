@@ -15,6 +15,7 @@ from fuzzysift.boost.effects import Explanation
 from fuzzysift.core.columns import TableEstimator, column_names
 from fuzzysift.core.compiled import one_blas_thread
 from fuzzysift.core.errors import Refusal
+from fuzzysift.core.files import atomic
 from fuzzysift.core.state import describe_table, restore_table
 from fuzzysift.core.weights import row_weights
 from fuzzysift.rules.card import RuleCard
@@ -32,6 +33,7 @@ class RuleEstimator(TableEstimator):
     """A few fuzzy rules whose whole points add up to the score."""
 
     model_: RuleCard
+    _chosen: list[ChosenRule]
     _outcome: ClassVar[str]
     _needs_columns = False
 
@@ -40,20 +42,40 @@ class RuleEstimator(TableEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Rows of one group count as related evidence. Only the ratios of weights matter."""
+        if not (isinstance(self.max_rules, Integral) and 1 <= int(self.max_rules) <= MOST_RULES):
+            raise Refusal(
+                f"max_rules must be a count from 1 to {MOST_RULES}, not {self.max_rules!r}."
+            )
+        self.__dict__.pop("model_", None)  # A refused fit must not leave the old model behind.
+        training = self._training(self._learn_columns(X), y, sample_weight, groups)
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         with one_blas_thread():
-            training, chosen = self._search(X, y, sample_weight, groups)
-            self._keep(training, chosen)
+            self._chosen = training.choose(int(self.max_rules), rng)
+            self._keep(training, self._chosen)
         return self
 
-    def fit_path(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> list[Self]:
-        """Fit, and return the cards of the first 0, 1, ... of its rules, with points refitted."""
+    def shortened(self, X: Any, y: Any, sample_weight: Any = None) -> list[Self]:
+        """The cards of the first 0, 1, ... rules, with points refitted to the training rows."""
+        matrix = self._read_columns(X)
+        if not hasattr(self, "_chosen"):
+            raise Refusal("Only a card as `fit` left it can be shortened. Fit it again.")
+        training = copy(self)._training(matrix, y, sample_weight, None)
+        cards = [copy(self) for _ in self._chosen]
         with one_blas_thread():
-            training, chosen = self._search(X, y, sample_weight, groups)
-            path = []
-            for count in range(len(chosen) + 1):
-                self._keep(training, chosen[:count])
-                path.append(copy(self))
-        return path
+            for count, card in enumerate(cards):
+                card._chosen = self._chosen[:count]
+                card._keep(training, card._chosen)
+        return [*cards, self]
+
+    def narrowed(self) -> Self:
+        """The same card for tables that have only the columns that its rules read."""
+        check_is_fitted(self)
+        narrow, columns = copy(self), self.model_.columns
+        narrow.__dict__.pop("_chosen", None)
+        narrow.feature_names_in_ = np.array(column_names(self), dtype=object)[columns]
+        narrow.levels_, narrow.n_features_in_ = [self.levels_[at] for at in columns], len(columns)
+        narrow.model_ = self.model_.narrowed()
+        return narrow
 
     @property
     def rules_(self) -> pd.DataFrame:
@@ -73,7 +95,8 @@ class RuleEstimator(TableEstimator):
         """Save the card as an Excel calculator with live formulas. Options are as for `card`."""
         from fuzzysift.rules.workbook import write_workbook
 
-        write_workbook(self.page(*args, **options), path)
+        with atomic(path) as scratch:
+            write_workbook(self.page(*args, **options), scratch)
 
     def page(self, *args: Any, **options: Any) -> CardPage:
         """The parts of the printed card, to set them in another way."""
@@ -106,20 +129,12 @@ class RuleEstimator(TableEstimator):
 
     _scale: Callable[..., Scale]
 
-    def _search(
-        self, X: Any, y: Any, sample_weight: Any, groups: Any
-    ) -> tuple[CardTraining, list[ChosenRule]]:
-        if not (isinstance(self.max_rules, Integral) and 1 <= int(self.max_rules) <= MOST_RULES):
-            raise Refusal(
-                f"max_rules must be a count from 1 to {MOST_RULES}, not {self.max_rules!r}."
-            )
-        self.__dict__.pop("model_", None)  # A refused fit must not leave the old model behind.
-        matrix = self._learn_columns(X)
+    def _training(
+        self, matrix: np.ndarray, y: Any, sample_weight: Any, groups: Any
+    ) -> CardTraining:
         outcome = self._learn_outcome(matrix, y, self._outcome)
         weights = row_weights(outcome, sample_weight, getattr(self, "class_weight", None))
-        training = CardTraining(matrix, self.levels_, outcome, weights, groups)
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
-        return training, training.choose(int(self.max_rules), rng)
+        return CardTraining(matrix, self.levels_, outcome, weights, groups)
 
     def _keep(self, training: CardTraining, chosen: list[ChosenRule]) -> None:
         self.model_ = training.card(chosen)

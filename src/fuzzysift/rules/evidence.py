@@ -21,6 +21,7 @@ from fuzzysift.rules.probes import Probes
 PRIOR_SCALE, PRIOR_DEGREES = 1.0, 3
 # Real features have small effects more often than none, so only this share of the log term counts.
 OCCAM = 0.7
+LEAST_PRICE = 1.0  # Else a near copy of a rule, which has next to no V, would be free.
 
 
 def prior_ridge(slopes: np.ndarray) -> np.ndarray:
@@ -31,7 +32,8 @@ def prior_ridge(slopes: np.ndarray) -> np.ndarray:
 def log_bayes_factor(
     scores: np.ndarray, variances: np.ndarray, ridge: np.ndarray, dispersion: np.ndarray
 ) -> np.ndarray:
-    return (scores**2 / (variances + ridge) / dispersion - OCCAM * np.log1p(variances / ridge)) / 2
+    price = np.maximum(OCCAM * np.log1p(variances / ridge), LEAST_PRICE)
+    return (scores**2 / (variances + ridge) / dispersion - price) / 2
 
 
 class OtherRules(NamedTuple):

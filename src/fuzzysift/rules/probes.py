@@ -1,5 +1,6 @@
 """A few coarse conditions on every column. They tell signal from noise, and screen wide tables."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +14,15 @@ from fuzzysift.rules.candidates import SearchTable
 # The start and end of each probing ramp, as shares of a column's nodes, and its prior weight.
 RAMPS = ((0, 1, 0.5), (0, 0.2, 0.15), (0.2, 0.5, 0.1), (0.5, 0.8, 0.1), (0.8, 1, 0.15))
 FEWEST_DRAWS, MOST_DRAWS, DRAWN_VALUES = 39, 199, 2**21
-SIGNAL_SHARE = 0.85  # The share of a true probe's squared statistic that is signal.
+# The variance of a true probe's z beyond 1: as the test takes it, and as it may turn out to be.
+TESTED_SIGNAL, SIGNALS = 6.0, (2.0, 6.0, 20.0, 60.0)
+LARGEST_SQUARE = 60.0  # So that one dominant column does not make the others look idle.
 
 
 class Screening(NamedTuple):
     p_value: float  # Against an outcome that depends on no column.
-    relevant_share: float  # Of the columns.
+    idle_odds: float  # The log odds that a column is irrelevant.
+    clarity: float  # The probability that relevant columns stand well clear of idle ones.
 
 
 class Probes:
@@ -67,30 +71,33 @@ class Probes:
         baseline = np.repeat(outcome.baseline(weights)[:, None], len(outcome), axis=1)
         residuals = _standardised(outcome.derivatives(baseline, weights)[0] / weights)
         variances = self._squares(weights**2) * self.inflation(residuals)[self.columns]
-        gains = (SIGNAL_SHARE / 2 / variances).astype(np.float32)
-        priors = np.log(self.priors / len(residuals) * np.sqrt(1 - SIGNAL_SHARE), dtype=np.float32)
+        chances = self.priors / len(residuals) * min(0.3, 2 / self.n_columns)
 
-        def log_factors(draws: np.ndarray) -> np.ndarray:
-            """Each probe's weighted Bayes factor, as score columns × draws × probes."""
+        def squares(draws: np.ndarray) -> np.ndarray:
+            """Each probe's squared z, as score columns × draws × probes."""
             draws = (draws - (draws @ weights)[..., None] / weights.sum()) * weights
-            return priors + gains * (draws.astype(np.float32) @ self.degrees) ** 2
+            return (draws.astype(np.float32) @ self.degrees) ** 2 / variances.astype(np.float32)
 
-        def statistic(factors: np.ndarray) -> np.ndarray:
-            chance = np.float32(min(0.3, 2 / self.n_columns))
-            return np.logaddexp(0, factors + np.log(chance)).sum(axis=(0, 2))
+        def statistic(squared: np.ndarray) -> np.ndarray:
+            odds = np.log(chances, dtype=np.float32) + _log_factor(squared, TESTED_SIGNAL)
+            return np.logaddexp(0, odds).sum(axis=(0, 2))
 
         count = np.clip(DRAWN_VALUES // residuals.size, FEWEST_DRAWS, MOST_DRAWS) // 20 * 20 + 19
-        observed = log_factors(residuals[:, None])
-        by_chance = statistic(log_factors(self._shuffled(residuals, count, rng)))
+        observed = squares(residuals[:, None])
+        by_chance = statistic(squares(self._shuffled(residuals, count, rng)))
         as_strong = np.count_nonzero(by_chance >= statistic(observed) * (1 - 1e-4))
-        return Screening((as_strong + 1) / (count + 1), self._relevant_share(observed[:, 0]))
+        return Screening((as_strong + 1) / (count + 1), *self._sparsity(observed[:, 0]))
 
-    def _relevant_share(self, log_factors: np.ndarray) -> float:
-        """Its posterior mean, under a prior that is even in the log of the share."""
-        by_probe = np.exp(log_factors.clip(max=30)).sum(axis=0)
-        by_column = np.bincount(self.columns, by_probe)[np.unique(self.columns)]
-        shares = np.geomspace(0.5 / self.n_columns, 0.95, 40)
-        return float(softmax(np.log1p(np.outer(shares, by_column - 1)).sum(axis=1)) @ shares)
+    def _sparsity(self, squared: np.ndarray) -> tuple[float, float]:
+        """`idle_odds` and `clarity`, from a posterior over relevant shares and their signals."""
+        shares, likelihoods = np.geomspace(0.5 / self.n_columns, 0.95, 40), []
+        for signal in SIGNALS:
+            factors = np.exp(_log_factor(squared.clip(max=LARGEST_SQUARE), signal)).mean(axis=0)
+            by_column = np.bincount(self.columns, self.priors * factors)[np.unique(self.columns)]
+            likelihoods.append(np.log1p(np.outer(shares, by_column - 1)).sum(axis=1))
+        posterior = softmax(likelihoods)
+        share = np.exp(posterior.sum(axis=0) @ np.log(shares))
+        return np.log(1 / share - 1), posterior[np.greater(SIGNALS, TESTED_SIGNAL)].sum()
 
     def _shuffled(self, residuals: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
         """Score columns × draws × rows. What the rows of a unit share is shuffled among units."""
@@ -106,6 +113,11 @@ class Probes:
 
     def _squares(self, weights: np.ndarray) -> np.ndarray:
         return np.einsum("r,rp,rp->p", weights.astype(np.float32), *[self.degrees] * 2) + 1e-6
+
+
+def _log_factor(squared: np.ndarray, signal: float) -> np.ndarray:
+    """The log Bayes factor of a squared z, for a variance of 1 + `signal` against 1."""
+    return (squared * (signal / (1 + signal)) - math.log1p(signal)) / 2
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:

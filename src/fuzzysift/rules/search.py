@@ -13,12 +13,16 @@ from fuzzysift.core.outcome import Outcome
 from fuzzysift.rules.candidates import LEAST_ROWS, Family, SearchTable
 from fuzzysift.rules.conditions import Condition, Rule, rule_degrees
 from fuzzysift.rules.evidence import OtherRules, RuleFit, log_bayes_factor, score_tests
-from fuzzysift.rules.probes import Probes
+from fuzzysift.rules.probes import Probes, Screening
 
 MOST_CONDITIONS = 3
 SEARCHED_COLUMNS = 40  # Of a wider table, each step looks closely at this many.
 AND_COST = 4.0  # Of each further condition in a rule.
-COLUMN_CREDIT = 0.7  # Leaving out a useful column harms predictions more than a useless one does.
+# A further column costs the log odds that it is idle, less this credit: among faint signals,
+# leaving out a useful column harms predictions more than an idle one does.
+COLUMN_CREDIT = 0.7
+# Where a few columns stand clear of the rest, the cost soon rises to about that of a test at 1%.
+CLEAR_ODDS, CLEAR_COSTS = (0.5, 1.8), (0.0, 2.6)
 LEAST_GAIN = 0.2  # In merit, for a revision to be tried.
 SEARCH_OPTIMISM = 0.5  # The χ² that a rule gains by chance, for each unit of its cost.
 ROUNDS = 2
@@ -39,11 +43,12 @@ class RuleSearch:
     """On a table that is known to hold a signal, so the first rule is taken on any merit."""
 
     def __init__(
-        self, table: SearchTable, outcome: Outcome, probes: Probes, relevant_share: float
+        self, table: SearchTable, outcome: Outcome, probes: Probes, screening: Screening
     ) -> None:
         self.table, self.outcome, self.probes = table, outcome, probes
-        # The fewer of the columns are relevant, the more a further one has to show.
-        self.column_cost = max(np.log(1 / relevant_share - 1) - COLUMN_CREDIT, 0.0)
+        faint = max(screening.idle_odds - COLUMN_CREDIT, 0.0)
+        clear = max(np.interp(screening.idle_odds, CLEAR_ODDS, CLEAR_COSTS), faint)
+        self.column_cost = float(faint + screening.clarity * (clear - faint))
         self.shape_costs: dict[Condition, float] = {}
         self.families: list[Family] = []
 

@@ -66,7 +66,7 @@ class CardTraining:
         screening = probes.screen(outcome, rng)
         if screening.p_value > NOISE_LEVEL:
             return []
-        return RuleSearch(table, outcome, probes, screening.relevant_share).run(most)
+        return RuleSearch(table, outcome, probes, screening).run(most)
 
     def card(self, chosen: list[ChosenRule]) -> RuleCard:
         """Give the rules whole points, and then refit the start."""

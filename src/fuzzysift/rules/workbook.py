@@ -5,11 +5,11 @@ Names and categories are only ever written to cells as text. Formulas refer to t
 
 from datetime import datetime
 from pathlib import Path
+from typing import BinaryIO
 
 import xlsxwriter
 from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
-from fuzzysift.core.files import atomic
 from fuzzysift.rules.conditions import Condition, Gap, Ramp, written
 from fuzzysift.rules.page import NO_RULES, CardPage
 
@@ -31,9 +31,9 @@ STYLES = {
 }
 
 
-def write_workbook(page: CardPage, path: str | Path) -> None:
+def write_workbook(page: CardPage, file: Path | BinaryIO) -> None:
     """Equal cards give equal bytes."""
-    with atomic(path) as scratch, xlsxwriter.Workbook(scratch, {"in_memory": True}) as book:
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})
         Calculator(page, book).write()
 
@@ -83,7 +83,7 @@ class Calculator:
             check, hint = {"validate": "list", "source": f"=Categories!{cells}"}, "From the list"
         else:
             check = {"validate": "decimal", "criteria": ">", "value": -1e300}
-            least, most = self.card.quantiles[:, column]
+            least, most = self.card.extremes[:, column]
             hint = f"The training rows had {least:.6g} to {most:.6g}"
         self.sheet.data_validation(row, 1, row, 1, check)
         self._text(row, 2, hint, "note")

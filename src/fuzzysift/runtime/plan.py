@@ -12,7 +12,7 @@ from typing import Any
 
 from fuzzysift.core.errors import Refusal
 from fuzzysift.evaluation.methods import METHODS, PUBLISHED_SELECTOR
-from fuzzysift.evaluation.names import COVARIATES, MODEL, PUBLISHED, WITHOUT_DOMINANT
+from fuzzysift.evaluation.names import CARD, COVARIATES, MODEL, PUBLISHED, WITHOUT_DOMINANT
 from fuzzysift.runtime.digest import code_digest
 from fuzzysift.settings import Config, Study
 from fuzzysift.tables.options import TableOptions
@@ -39,12 +39,12 @@ class Entry:
     def protocols(self) -> dict[str, list[str]]:
         """The protocols under which each classifier runs."""
         published = [] if self.options else self.study.published.classifiers
-        ablations = (
-            [WITHOUT_DOMINANT, *[COVARIATES] * bool(self.options.adjust)] if self.options else []
-        )
+        always = []  # On a user's table, whatever the config lists.
+        if self.options:
+            always = [CARD, WITHOUT_DOMINANT, *[COVARIATES] * bool(self.options.adjust)]
         return {
             name: [p for p in METHODS[name].protocols if p != PUBLISHED or name in published]
-            for name in [*self.study.classifiers, *published, *ablations]
+            for name in [*self.study.classifiers, *published, *always]
         }
 
     @property
@@ -117,9 +117,9 @@ def folder_name(name: str) -> str:
 
 
 @cache
-def stage(function: str, method: str = "") -> str:
-    """Name a stage's function with the digest of its code, and of the method that it fits."""
-    factories = METHODS[method].factories.values() if method else []
+def stage(function: str, *methods: str) -> str:
+    """Name a stage's function with the digest of its code, and of the methods that it fits."""
+    factories = [one for method in methods for one in METHODS[method].factories.values()]
     homes = [factory.partition(":")[0] for factory in factories]
     return f"{function}@{code_digest('fuzzysift.stages.' + function.partition('.')[0], *homes)}"
 

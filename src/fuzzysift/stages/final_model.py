@@ -1,7 +1,5 @@
 """Refit the boosted model on all rows, save it and describe it."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -9,11 +7,11 @@ import pandas as pd
 from fuzzysift.evaluation.methods import build
 from fuzzysift.evaluation.missingness import leaning
 from fuzzysift.evaluation.names import MODEL
-from fuzzysift.model import save_model
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.dataset import Dataset
+from fuzzysift.stages.final_card import final_card
 from fuzzysift.stages.job import Job
-from fuzzysift.tables.options import TableOptions
+from fuzzysift.stages.model_file import model_file
 
 CURVES, CATALOGUE_CURVES, SURFACES, RULES = 6, 2, 1, 8
 LEAST_SHARE_DRAWN = 0.05  # Of the strongest term's importance.
@@ -23,17 +21,13 @@ def final_model(job: Job) -> None:
     data, options = Dataset(job), job.params["options"]
     model = build(MODEL, job.params["seed"], job.threads, **job.params["settings"])
     model.fit(data.features, data.labels, groups=data.units())
-    files = {}
+    files, card = ({}, {}) if job.params["card"] is None else final_card(job, data)
     if options:
-        with TemporaryDirectory(dir=Path(job.output["model"]).parent) as folder:
-            path = Path(folder) / "model.fzs"
-            positive = None if data.outcome.positive is None else data.facts["positive"]
-            save_model(model, path, TableOptions(**options), positive, data.features)
-            files[f"models/{job.params['folder']}.fzs"] = path.read_bytes()
+        files[f"models/{job.params['folder']}.fzs"] = model_file(job, data, model)
     artifacts.write_files(files, job.output["model"])
     importances = {"feature": data.features.columns, "importance": model.feature_importances_}
     facts = describe(model, data, CURVES if options else CATALOGUE_CURVES)
-    artifacts.write(pd.DataFrame(importances), job.output["explanation"], **facts)
+    artifacts.write(pd.DataFrame(importances), job.output["explanation"], card=card, **facts)
 
 
 def describe(model: Any, data: Dataset, curves: int) -> dict[str, Any]:

@@ -45,7 +45,8 @@ def _columns(job: Job, data: Dataset, inputs: str) -> list[str]:
     return [] if dominant is None else list(data.features.columns.drop(dominant))
 
 
-def fit_splits(job: Job, data: Dataset, inputs: Inputs, **facts: Any) -> None:
+def fit_splits(job: Job, data: Dataset, inputs: Inputs, observer: Any = None, **facts: Any) -> None:
+    """An `observer` is shown each fitted model by `add`, and then asked for its `facts`."""
     method, codes = job.params["method"], data.outcome.codes
     watched = method == MODEL and data.facts["own"]  # For a column that carries most of it.
     records: list[dict[str, Any]] = []
@@ -65,8 +66,11 @@ def fit_splits(job: Job, data: Dataset, inputs: Inputs, **facts: Any) -> None:
             record["cpu_seconds"] += seconds
             if watched and split.protocol == LEAK_FREE and split.number < data.folds:
                 importances.append(model.feature_importances_)
+            if observer:
+                observer.add(model, X, codes, split)
         records.append(record | {"method": method})
         predictions.append(predicted)
     if importances:
         facts["dominant"] = dominant_column(list(data.features), importances)
+    facts |= observer.facts() if observer else {}
     artifacts.write(pd.concat(predictions), job.output["predictions"], records=records, **facts)

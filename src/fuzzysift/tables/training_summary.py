@@ -64,6 +64,15 @@ class TrainingSummary:
         """Enough to tell unusual numbers, from evenly spaced quantiles, but for no `shift`."""
         return replace(cls.of(quantiles), missing={})
 
+    def narrowed(self, names: Sequence[str]) -> Self:
+        """Of some of the features."""
+        return replace(
+            self,
+            numbers=self.numbers[self.numbers.index.isin(names)],
+            shares={name: shares for name, shares in self.shares.items() if name in names},
+            missing={name: share for name, share in self.missing.items() if name in names},
+        )
+
     def quantiles(self, names: Sequence[str]) -> np.ndarray:
         """Quantiles × features, with NaN for categories."""
         return self.numbers.reindex(names)[list(QUANTILES)].to_numpy(float).T
