@@ -58,7 +58,6 @@ _F1 = "fuzzysift.transform.classifier:F1TransformClassifier"
 _MFC = "fuzzysift.transform.mfc:MFCClassifier"
 _FFS = "fuzzysift.selection.features:FuzzyFeatureSelector"
 _MODEL = _classes("fuzzysift.boost.classifier:F1BoostClassifier")
-_ABLATION: dict[str, Any] = {"role": "ablation", "protocols": (LEAK_FREE,), "threaded": True}
 _NODES = {"n_nodes": (Annotated[int, Field(ge=2)] | None, None)}
 _GAMMA = Positive | Literal["scale"]
 _BORUTA = {"n_trees": (Count | None, None), "max_rounds": (Count | None, None)}
