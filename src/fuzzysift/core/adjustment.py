@@ -9,6 +9,7 @@ from scipy.special import ndtri
 
 from fuzzysift.core.columns import code_levels, find_levels
 from fuzzysift.core.design import Design
+from fuzzysift.core.errors import Refusal
 from fuzzysift.core.outcome import Number, Outcome
 from fuzzysift.core.regression import LinearFit, fit_linear
 
@@ -65,6 +66,8 @@ def covariate_basis(covariates: pd.DataFrame | None, outcome: Outcome) -> np.nda
         return np.empty((len(outcome), 0))
     levels = find_levels(covariates)
     matrix = np.asarray(code_levels(covariates, levels), dtype=float)
+    if np.isinf(matrix).any():
+        raise Refusal("covariates has an infinite value. Make it missing, or drop that row.")
     cases = len(outcome) - np.bincount(outcome.cases).max()
     cases = min(cases, int(np.sum(getattr(outcome, "event", cases))))
     affordable = min(cases / (CASES_PER_TERM * len(levels)), np.cbrt(cases) + 1)

@@ -16,7 +16,8 @@ from fuzzysift.core.outcome import Classes, Outcome
 from fuzzysift.selection.bins import ColumnBins, bin_columns
 
 MOST_CLASSES = 1000
-NULLS_KEPT = 32
+# With many classes, only so many null distributions are kept. Plain ones are small.
+NULLS_KEPT, ROWS_KEPT = 32, 2**22
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ class Sample(Columns):
     def tested(self) -> "Sample":
         """The rows that have every covariate. A feature that is itself a covariate is blank."""
         rows, covariates = complete_rows(self.design), self.design.covariates
-        given = np.isin(self.names, [] if covariates is None else list(map(str, covariates)))
+        given = np.array([covariates is not None and name in covariates for name in self.names])
         if rows.all() and not given.any():
             return self
         if not rows.any():
@@ -78,7 +79,8 @@ class Sample(Columns):
     def null(self) -> Callable[[int], NullDistribution]:
         """The null distribution of a contrast: the outcome, or one of three or more classes."""
         outcome, design, scores = self.outcome, self.design, self.bins.scores
-        return lru_cache(NULLS_KEPT)(
+        plain = design.n_units == len(outcome) and design.sites is design.covariates is None
+        return lru_cache(max(NULLS_KEPT, plain * ROWS_KEPT // len(outcome)))(
             lambda contrast: NullDistribution(one_score(outcome, contrast), design, scores)
         )
 
