@@ -23,6 +23,7 @@ SECTIONS = {
     "selection_speed": "Selection: speed",
     "intervals": "Coverage of intervals",
     "unusual": "Rows unlike the training data",
+    "faulty_spectra": "Faulty spectra",
     "transform": "The F¹-transform",
     "tree": "The C5.0 tree",
     "guards": "Guards: false alarms and power",

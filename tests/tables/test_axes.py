@@ -89,6 +89,22 @@ def test_training_spectra_are_put_on_the_commonest_axis(folder):
     assert "Points that not every spectrum covers are left out: 400.25." in table.notes
 
 
+@pytest.mark.parametrize("in_order", [False, True])
+def test_stacked_tables_with_different_axes(read, model, tmp_path, in_order):
+    stacked = pd.concat([spectra()[:16], spectra(AXIS + 0.06)[16:]])
+    stacked = stacked.sort_index(axis=1) if in_order else stacked
+    table = read(stacked.assign(diagnosis=LABELS))
+    pd.testing.assert_frame_equal(table.features, spectra().reset_index(drop=True), atol=0.01)
+    expected = load_model(model).predict_proba(spectra())[:, 0]
+    np.testing.assert_allclose(risks(model, path=tmp_path / "table.csv")[0], expected, atol=0.01)
+
+
+def test_values_that_are_merely_missing_are_not_interpolated(read):
+    sparse = spectra().mask(np.random.default_rng(0).random((24, 60)) < 0.3)
+    features = read(sparse.assign(diagnosis=LABELS)).features
+    pd.testing.assert_frame_equal(features, sparse.reset_index(drop=True))
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

@@ -62,7 +62,7 @@ class Cohort:
         if self.model.summary is None:
             return Unusual(np.full(len(self.features), "", dtype=object), {}, {})
         units = None if self.groups is None else int(self.groups.max()) + 1
-        return self.model.summary.unusual(self.features, units)
+        return self.model.summary.unusual(self.features, units, self.new.features[self.new.usable])
 
     def warnings(self) -> list[str]:
         """Sentences on what is unlike the training data."""

@@ -1,6 +1,7 @@
 """Named columns of cells, and what the readers of all file formats share."""
 
 import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import pyarrow as pa
 
 from fuzzysift.core.errors import Refusal
 from fuzzysift.tables import orange
-from fuzzysift.tables.names import key, tidy
+from fuzzysift.tables.names import key, listing, tidy
 from fuzzysift.tables.options import FileOptions, option
 
 MAX_BYTES = 2_000_000_000  # Also what one Arrow array of text can hold.
@@ -42,6 +43,25 @@ class Cells:
     # Columns that describe the samples and are no features unless the user says so, with why.
     descriptive: dict[str, str] = field(default_factory=dict)
     joined: Joined | None = None
+    named_by: str | None = None  # The column that names the rows, where their numbers say little.
+
+    def with_numbers(
+        self, old: Collection[str], new: Sequence[str], values: np.ndarray, notes: list[str]
+    ) -> "Cells":
+        """The cells with rows × `new` columns of numbers in place of the `old` columns."""
+        columns = dict(zip(self.names, self.columns, strict=True))
+        for name in old:
+            del columns[name]
+        columns |= zip(new, (pa.array(one, from_pandas=True) for one in values.T), strict=True)
+        notes = self.notes + notes
+        return replace(self, names=list(columns), columns=list(columns.values()), notes=notes)
+
+    def name(self, chosen: np.ndarray, most: int = 20) -> str:
+        """The chosen rows, for a message."""
+        if self.named_by:
+            ids = as_text(self.columns[self.names.index(self.named_by)]).filter(chosen)
+            return listing(ids.to_pylist(), most)
+        return f"{self.place}{'s' * int(chosen.sum() > 1)} {listing(self.rows[chosen], most)}"
 
     def where(self, chosen: np.ndarray, *notes: str) -> "Cells":
         """Only the rows where `chosen` is true, with `notes` on the others if there are any."""

@@ -10,7 +10,7 @@ import pandas as pd
 
 from fuzzysift.core.errors import Refusal
 from fuzzysift.tables.cells import Cells, is_numeral
-from fuzzysift.tables.names import as_number, find, listing, match_levels, tidy
+from fuzzysift.tables.names import as_number, find, match_levels, tidy
 from fuzzysift.tables.options import FileOptions, TableOptions, option
 from fuzzysift.tables.values import ValueReader
 
@@ -41,7 +41,7 @@ def keep_rows(cells: Cells, options: FileOptions) -> Cells:
             raise Refusal(f"No {cells.place} meets {option('where', text)}.")
         note = (
             f"{kept.sum():,} of {len(kept):,} {cells.place}s meet the condition {text!r}. The "
-            f"others are left out: {listing(cells.rows[~kept])}."
+            f"others are left out: {cells.name(~kept, 6)}."
         )
         spent = [
             name

@@ -137,7 +137,7 @@ def _read_column(
 def _holds_choices(reader: ValueReader, name: str) -> bool:
     """Where commas separate cells, `1,3` is no number unless its column shows that it is."""
     column = reader.columns[name]
-    if not reader.commas_delimit or reader.options.decimal:
+    if not reader.commas_delimit or reader.options.decimal or column.type != pa.string():
         return False
     if not any("," in cell for cell in column[:20].to_pylist()):
         return False

@@ -48,19 +48,19 @@ def read_folder(options: FileOptions, expected: Collection[str]) -> Cells:
             f"The folder {options.path} holds no spectra. Each must be a text file with two "
             f"columns: the axis and the values. It has {listing(skipped) or 'no files'}."
         )
-    names, values, notes = on_one_axis(spectra, axis_columns(expected))
     labels = {FILE: list(spectra)} | _folders(list(spectra))
-    notes = [f"Each of {len(spectra):,} files is a row, in order of name.", *notes]
+    notes = [f"Each of {len(spectra):,} files is a row, in order of name."]
     if skipped:
         notes.append(f"Files that hold no spectrum are skipped: {listing(skipped, 20)}.")
-    return Cells(
-        [*labels, *names],
-        [*map(pa.array, labels.values()), *(pa.array(c, from_pandas=True) for c in values.T)],
+    cells = Cells(
+        list(labels),
+        list(map(pa.array, labels.values())),
         np.arange(len(spectra)) + 1,
         notes,
-        exact_point=True,
         descriptive=dict.fromkeys(labels, "names the files"),
+        named_by=FILE,
     )
+    return cells.with_numbers([], *on_one_axis(spectra, axis_columns(expected)))
 
 
 def _folders(files: list[str]) -> dict[str, list[str]]:

@@ -1,12 +1,11 @@
 """Reading new rows as a model says. Each cell is read on its own, as its column was in training."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from fuzzysift.core.errors import Refusal
@@ -66,7 +65,7 @@ def read_new_rows(given: Mapping[str, Any], training: Training, target: str | No
     for name in ("missing", "not_missing"):
         inherited[name] = [*getattr(saved, name), *given.get(name, [])]
     options = FileOptions.model_validate(inherited)
-    roles = filter(None, [target or saved.target, saved.group, saved.site])
+    roles = filter(None, [target or saved.target, saved.time, saved.group, saved.site])
     cells = read_input(options, training.levels, list(roles))
     unread: np.ndarray | str = ""
     if change := axis_change(list(training.levels), cells.names):
@@ -138,16 +137,7 @@ def _on_the_models_axis(
     reader, problems = ValueReader(cells, options), np.full(len(cells.rows), "", dtype=object)
     values = [_read_numbers(reader, name, np.empty(0), "", problems) for name in change.measured]
     moved = change.apply(np.column_stack(values))
-    measured = set(change.measured)
-    columns = {name: column for name, column in reader.columns.items() if name not in measured}
-    columns |= {
-        name: pa.array(column, from_pandas=True)
-        for name, column in zip(change.wanted, moved.T, strict=True)
-    }
-    notes = [*cells.notes, change.note]
-    return replace(
-        cells, names=list(columns), columns=list(columns.values()), notes=notes
-    ), problems
+    return cells.with_numbers(*change, moved, [change.note]), problems
 
 
 def _unclear_repeats(cells: Cells, sources: list[str], saved: TableOptions) -> list[str]:

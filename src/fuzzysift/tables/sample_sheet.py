@@ -85,6 +85,7 @@ def join(cells: Cells, sheet: Cells, needed: Collection[str]) -> Cells:
         notes=[*cells.notes, *(f"In the sample sheet: {note}" for note in sheet.notes), *notes],
         repeats=cells.repeats | {k: v for k, v in sheet.repeats.items() if k in added},
         descriptive=cells.descriptive | reasons,
+        named_by=own if len(set(ids)) == len(ids) else cells.named_by,
         joined=Joined(list(added), sheet.delimiter, sheet.exact_point),
     )
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -37,12 +38,35 @@ def axis_columns(names: Iterable[str]) -> list[str]:
 
     They are numbers that only rise or only fall, all after the same letters or none.
     """
+    return list(_longest_axis(tuple(names)))
+
+
+def named_like(name: str, names: Iterable[str]) -> list[str]:
+    """The names that are numbers after the same letters as this one."""
+    [prefix] = _families([name])
+    return [found.string for found in _families(names)[prefix]]
+
+
+@lru_cache(maxsize=4)  # Many steps ask this of the same wide table.
+def _longest_axis(names: tuple[str, ...]) -> list[str]:
+    axes = filter(_is_axis, _families(names).values())
+    return [found.string for found in max(axes, key=len, default=[])]
+
+
+def _families(names: Iterable[str]) -> dict[str, list[re.Match[str]]]:
     families = defaultdict(list)
     for name in names:
         if found := _POSITION.fullmatch(name):
             families[found["prefix"]].append(found)
-    axes = [family for family in families.values() if _is_axis(family)]
-    return [found.string for found in max(axes, key=len, default=[])]
+    return families
+
+
+def is_even(positions: np.ndarray) -> bool:
+    """Whether nearly every step along an axis is about as wide as the one before."""
+    steps = np.abs(np.diff(positions))
+    return bool(
+        np.mean(np.maximum(steps[1:], steps[:-1]) < 1.5 * np.minimum(steps[1:], steps[:-1])) >= 0.85
+    )
 
 
 def _number(found: re.Match[str]) -> float:
@@ -59,7 +83,7 @@ def _is_axis(family: list[re.Match[str]]) -> bool:
     if not prefix or family[0]["unit"] or _AXIS_WORD.fullmatch(prefix):
         return True
     # Other letters also number questions, genes and peaks. Those count from 1, or lie unevenly.
-    if np.mean(np.abs(np.log(steps[1:] / steps[:-1])) < 0.4) < 0.85:
+    if not is_even(positions):
         return False
     from_r = prefix in ("X", "x")  # R puts this before a name that starts with a digit.
     if (positions % 1).any():

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaln, gammaln
 
+from fuzzysift.tables.faulty_spectra import MEANINGS, Shapes, find_new_faults
+
 QUANTILES = {"least": 0, "p1": 0.01, "q1": 0.25, "median": 0.5, "q3": 0.75, "p99": 0.99, "most": 1}
 STATISTICS = [*QUANTILES, "mean", "sd"]
 FALSE_ALARMS = 0.01  # The share of ordinary rows that may be called unusual for their numbers.
@@ -26,13 +28,14 @@ class Unusual(NamedTuple):
 
 @dataclass(frozen=True)
 class TrainingSummary:
-    """Statistics of each feature on its own. No row can be told from them."""
+    """Statistics of each feature on its own, and the shapes of spectra. They show no row."""
 
     units: int
     numbers: pd.DataFrame  # Numeric features × `STATISTICS`.
     shares: dict[str, dict[str, float]]  # Of each category, among a feature's known values.
     missing: dict[str, float]  # The share of rows without each feature.
     margin: float = LEAST_MARGIN
+    shapes: Shapes | None = None
 
     @classmethod
     def of(cls, features: pd.DataFrame, units: np.ndarray | None = None) -> Self:
@@ -57,12 +60,13 @@ class TrainingSummary:
             shares,
             {str(name): float(share) for name, share in features.isna().mean().items()},
             max(float(np.sort(excess)[-allowed]), LEAST_MARGIN),
+            Shapes.learn(features, units)[0],
         )
 
     @classmethod
     def of_quantiles(cls, quantiles: pd.DataFrame) -> Self:
         """Enough to tell unusual numbers, from evenly spaced quantiles, but for no `shift`."""
-        return replace(cls.of(quantiles), missing={})
+        return replace(cls.of(quantiles), missing={}, shapes=None)
 
     def narrowed(self, names: Sequence[str]) -> Self:
         """Of some of the features."""
@@ -71,6 +75,7 @@ class TrainingSummary:
             numbers=self.numbers[self.numbers.index.isin(names)],
             shares={name: shares for name, shares in self.shares.items() if name in names},
             missing={name: share for name, share in self.missing.items() if name in names},
+            shapes=None,
         )
 
     def quantiles(self, names: Sequence[str]) -> np.ndarray:
@@ -79,7 +84,7 @@ class TrainingSummary:
 
     def to_json(self) -> dict[str, Any]:
         rows = zip(self.numbers.index, self.numbers.to_numpy().tolist(), strict=True)
-        return vars(self) | {"numbers": dict(rows)}
+        return vars(self) | {"numbers": dict(rows), "shapes": self.shapes and self.shapes.to_json()}
 
     @classmethod
     def from_json(cls, saved: Mapping[str, Any], names: Sequence[str]) -> Self:
@@ -91,13 +96,17 @@ class TrainingSummary:
             {name: pd.Series(of, dtype=float).to_dict() for name, of in saved["shares"].items()},
             pd.Series(saved["missing"], dtype=float).to_dict(),
             float(saved["margin"]),
+            saved.get("shapes") and Shapes.from_json(saved["shapes"], names),
         )
 
-    def unusual(self, features: pd.DataFrame, units: int | None = None) -> Unusual:
+    def unusual(
+        self, features: pd.DataFrame, units: int | None = None, raw: pd.DataFrame | None = None
+    ) -> Unusual:
         """Rows with a value far outside its training range, or a gap where training had none.
 
         In a suspect column, a value beyond the 1st or 99th percentile is enough. `units` is the
-        number of independent units among the rows.
+        number of independent units among the rows. A faulty spectrum is unusual too, and `raw`
+        holds the rows before preprocessing.
         """
         reasons = np.full(len(features), "", dtype=object)
         counts, columns, suspect = np.zeros(len(features), dtype=int), {}, {}
@@ -125,6 +134,11 @@ class TrainingSummary:
                 counts, columns[name] = counts + odd, columns.get(name, 0) + int(odd.sum())
         for row in np.flatnonzero(counts > 1):
             reasons[row] += f" (and {counts[row] - 1} more)"
+        faults = find_new_faults(features if raw is None else raw, features, self.shapes)
+        for fault, meaning in MEANINGS.items():
+            if (odd := faults == fault).any():
+                reasons[odd] = f"the spectrum is {fault}: {meaning}"
+                columns[f"{fault} spectra"] = int(odd.sum())
         return Unusual(reasons, columns, suspect)
 
     def _too_many(self, beyond: np.ndarray, values: np.ndarray, units: int | None) -> bool:

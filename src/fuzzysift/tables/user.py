@@ -9,6 +9,7 @@ from fuzzysift.tables import guards
 from fuzzysift.tables import target as targets
 from fuzzysift.tables.cells import Cells, as_text
 from fuzzysift.tables.event_times import read_event_times, timed_rows
+from fuzzysift.tables.faulty_spectra import notes_on_faults
 from fuzzysift.tables.features import sort_columns
 from fuzzysift.tables.groups import read_groups, read_sites
 from fuzzysift.tables.inputs import read_input
@@ -66,6 +67,7 @@ def read_table(options: TableOptions, folds: int = 5) -> LabelledTable:
     )
     guard_notes = guards.check(evidence)
     notes = cells.notes + target.notes + group_notes + site_notes + columns.notes
+    notes += notes_on_faults(measured, features, evidence.units, cells.name)
     if cropped:
         notes.append(f"The spectrum is cropped to {listing(options.crop, quoted=False)}.")
     known = columns.used | columns.unused | columns.ignored
