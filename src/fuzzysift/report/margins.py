@@ -21,7 +21,7 @@ MOST_TICK_STEPS = 6
 
 def fit_margins(figure: Figure) -> None:
     """Leave room for tick labels, axis labels, titles and a legend under the plot."""
-    margins = {"left": 2.0 * GAP, "right": 3.0 * GAP, "bottom": 0.0, "top": 3.0 * GAP}
+    margins = {"left": 2.0 * GAP, "right": 4.0 * GAP, "bottom": 0.0, "top": 3.0 * GAP}
     for axes in figure.axes:
         if axes.get_title():
             margins["top"] = 3 * GAP + LINE * float(axes.title.get_fontsize())
