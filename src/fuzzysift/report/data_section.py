@@ -12,6 +12,7 @@ from fuzzysift.report.document import Block, Points, Table, Text
 from fuzzysift.report.estimates import percent
 from fuzzysift.report.results import Results, Section
 
+ASIDES = ("The header", "The positive class")  # Notes that a manuscript has no use for.
 FEW_EVENTS_PER_PREDICTOR = 10  # The usual rule of thumb.
 
 
@@ -118,7 +119,7 @@ def methods(results: Results) -> list[str]:
         f"We analysed {wording.count(len(results.rows), 'row')} and "
         f"{wording.count(results.features.shape[1], 'feature')} with fuzzysift "
         f"{version('fuzzysift')}{seed}, to predict {results.event}.",
-        *(note for note in results.facts["notes"] if not note.startswith("The header")),
+        *(note for note in results.facts["notes"] if not note.startswith(ASIDES)),
     ]
 
 
