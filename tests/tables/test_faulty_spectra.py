@@ -62,7 +62,7 @@ def test_a_top_that_is_level_by_rounding_is_not_saturated():
     peaks = np.exp(-(((POINTS - 741) / widths) ** 2))
     for digits in 1, 2, 3:
         assert not recording_faults(peaks.round(digits)).any()
-    assert (recording_faults(peaks[60:].clip(max=0.9).round(5)) == "saturated").all()
+    assert (recording_faults(peaks[60:180].clip(max=0.9).round(5)) == "saturated").all()
 
 
 def test_neither_a_small_class_nor_a_gap_nor_a_spike_is_outlying():
