@@ -138,3 +138,21 @@ def predict(
         typer.echo(text.encode(), nl=False)
     for remark in remarks:
         print(remark, file=sys.stdout if out else sys.stderr)
+
+
+@_command(FileOptions)
+def validate(
+    model: ModelFile,
+    table: Table,
+    out: Annotated[
+        Path, typer.Option(help="The folder for the report. No file in it is replaced.")
+    ] = Path("fuzzysift-validation"),
+    target: TrueClasses = None,
+    **given: Any,
+) -> None:
+    """Write a report on how a saved model fares in another cohort."""
+    from fuzzysift.commands import validate
+
+    for finding in validate.validate(model, given | {"path": table}, target, out):
+        print(f"- {finding}")
+    print(f"\nReport: {out / 'report.html'}")

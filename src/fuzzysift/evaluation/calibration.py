@@ -41,9 +41,9 @@ class Recalibration:
         by_unit = np.stack([predictions.by_unit(gradient) for gradient in gradients], axis=-1)
         self._coefficients, self._influence = fit.coefficients[0], by_unit @ inverse
         self._covariance, self._folds = inverse * repeats, predictions.folds
-        self._size = predictions.size()
+        self._size = predictions.size() - terms.shape[1]  # Each term uses up a unit.
         if owners is None:
-            self._size = min(predictions.size(hits), predictions.size(~hits))
+            self._size = min(self._size, predictions.size(hits), predictions.size(~hits))
 
     def combination(self, *weights: float) -> Estimate:
         """A weighted sum of the intercept and the coefficients.

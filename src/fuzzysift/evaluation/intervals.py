@@ -11,6 +11,8 @@ from fuzzysift.evaluation.statistics import Interval
 TAIL = 0.025
 # What a sample did not show once can still be expected three times in it: the rule of three.
 UNSEEN = 3.0
+# The largest difference that a unit could show between two methods, over the largest that one did.
+BEYOND_THE_SEEN = 1.5
 # Two methods are taken to differ on the worst kind of unit by this share of its whole effect.
 GAP_ON_A_HARD_UNIT = 0.25
 
@@ -65,7 +67,8 @@ class Estimate:
         if other.worst == (0, 0):  # A constant, such as the AUC of guessing.
             return Interval(*(limit - other.value for limit in self.interval()))
         influence = self.influence - other.influence
-        worst = max(np.abs(influence.mean(axis=0)).max(), self._step(), self._unseen_gap())
+        seen = np.abs(influence.mean(axis=0)).max()
+        worst = max(BEYOND_THE_SEEN * seen, self._step(), self._unseen_gap())
         span = self.limits[1] - self.limits[0]
         size = min(self.size, other.size)
         return Estimate(
