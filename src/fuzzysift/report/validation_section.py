@@ -1,0 +1,185 @@
+"""What only an external cohort has: the rows left out, and the features and ranges then and now."""
+
+import pandas as pd
+
+from fuzzysift.evaluation.measures import METRICS
+from fuzzysift.evaluation.names import MODEL
+from fuzzysift.report import wording
+from fuzzysift.report.document import Block, Points, Table, Text
+from fuzzysift.report.estimates import interval, one, percent
+from fuzzysift.report.range_wording import condition, ratio
+from fuzzysift.report.results import Results, Section, pick
+
+LARGE_SHIFT = 0.5  # A standardised difference. Beyond it, two cohorts are plainly unlike.
+LARGE_CHANGE_IN_GAPS = 0.2
+NOT_SAVED = "The model file does not hold {}. A model from a new `fuzzysift run` does."
+
+
+def _rows_findings(results: Results) -> list[str]:
+    left_out, scored = results["left_out"], len(results.rows)
+    if left_out.empty:
+        return [f"All {wording.count(scored, 'row')} of the table were scored."]
+    reasons = [f"{n:,} {why}" for why, n in left_out["reason"].value_counts().items()]
+    return [
+        f"Of {scored + len(left_out):,} rows, {scored:,} were scored and {len(left_out):,} were "
+        f"not: {wording.listing(reasons)}. Rows that are left out may be the harder ones."
+    ]
+
+
+def _rows_blocks(results: Results) -> list[Block]:
+    blocks: list[Block] = [Text(_rows_findings(results)[0])]
+    if len(left_out := results["left_out"]):
+        table = left_out.rename(columns=str.capitalize)
+        blocks.append(Table("not-scored", "Rows of the file that were not scored.", table, 8))
+    if len(unusual := results["unusual"]):
+        caption = "Rows that are unlike the training data. They were scored with the others."
+        blocks.append(Table("unusual", caption, unusual.rename(columns=str.capitalize), 8))
+    return blocks
+
+
+def _development_blocks(results: Results) -> list[Block]:
+    now, then = pick(results["assessment"].metrics, method=MODEL), results["metrics_then"]
+    table = pd.DataFrame(
+        {
+            "Measure": METRICS[row["metric"]].title,
+            "Then": interval(one(then, metric=row["metric"])),
+            "Now": interval(row),
+        }
+        for _, row in now.iterrows()
+    )
+    caption = (
+        "Cross-validated on the training table, and in this cohort, with 95% intervals. The Brier "
+        "score, log loss and accuracy also change with how common the classes are."
+    )
+    return [Table("then-and-now", caption, table)]
+
+
+def _development_findings(results: Results) -> list[str]:
+    leading = results["metrics_then"].iloc[0]
+    title = METRICS[leading["metric"]].title
+    return [f"Cross-validated on its training table, the model's {title} was {interval(leading)}."]
+
+
+def _shift_findings(results: Results) -> list[str]:
+    lines = list(results["warnings"])
+    if (shift := results["shift"]) is None:
+        return lines
+    moved = shift[shift["difference"].abs() >= LARGE_SHIFT]
+    if len(moved):
+        named = [f"{row.feature} ({row.difference:+.2f})" for row in moved.itertuples()]
+        lines.append(
+            f"The cohort differs from the training table by at least {LARGE_SHIFT} standard "
+            f"deviations in {wording.listing(named, 4)}."
+        )
+    else:
+        lines.append(f"No feature's mean has moved by {LARGE_SHIFT} standard deviations or more.")
+    gaps = shift[(shift["missing_now"] - shift["missing_then"]).abs() >= LARGE_CHANGE_IN_GAPS]
+    if len(gaps):
+        changes = [
+            f"{row.feature} ({percent(row.missing_then)} then, {percent(row.missing_now)} now)"
+            for row in gaps.itertuples()
+        ]
+        lines.append(f"The share of missing values has changed in {wording.listing(changes, 4)}.")
+    return lines
+
+
+def _typical(row: pd.Series, when: str) -> str:
+    if pd.notna(row[f"share_{when}"]):
+        return f"{percent(row[f'share_{when}'])} “{row['level']}”"
+    quartiles = [row[f"{name}_{when}"] for name in ("median", "q1", "q3")]
+    return "–" if pd.isna(quartiles[0]) else "{:.5g} ({:.5g} to {:.5g})".format(*quartiles)
+
+
+def _shift_blocks(results: Results) -> list[Block]:
+    blocks: list[Block] = [Points(results["warnings"])] if results["warnings"] else []
+    if (shift := results["shift"]) is None:
+        return [*blocks, Text(NOT_SAVED.format("a summary of its training table"))]
+    table = pd.DataFrame(
+        {
+            "Feature": row["feature"],
+            "Then": _typical(row, "then"),
+            "Now": _typical(row, "now"),
+            "Standardised difference": row["difference"],
+            "Outside the training range": percent(row["outside"]),
+            "Missing then": percent(row["missing_then"]),
+            "Missing now": percent(row["missing_now"]),
+        }
+        for _, row in shift.iterrows()
+    )
+    caption = (
+        "Each feature in training and in this cohort: the median (quartiles) of a number, "
+        "or the share of the category that changed most. The standardised difference is the change "
+        "in the mean or share, in standard deviations. It describes, and is no test."
+    )
+    return [*blocks, Table("shift", caption, table, numbers=shift)]
+
+
+def _range_findings(results: Results) -> list[str]:
+    if (ranges := results["ranges"]) is None or ranges.empty:
+        return []
+    counts = ranges["verdict"].value_counts()
+    parts = {
+        "confirmed": "confirmed",
+        "reversed": "reversed",
+        "unclear": "neither confirmed nor reversed",
+        "not measurable": "not measurable here",
+    }
+    said = [
+        f"{wording.count(counts[verdict], 'is', 'are')} {words}"
+        for verdict, words in parts.items()
+        if verdict in counts
+    ]
+    found = wording.count(len(ranges), "range")
+    return [
+        f"Of the {found} found in training, with edges fixed, {wording.listing(said)}. Ranges are "
+        "associations, and show no cause."
+    ]
+
+
+def _effect(row: pd.Series, when: str) -> str:
+    value, low, high = (row[f"{name}_{when}"] for name in ("effect", "effect_low", "effect_high"))
+    if pd.isna(value):
+        return "–"
+    return ratio(value) + ("" if pd.isna(low) else f" ({ratio(low)} to {ratio(high)})")
+
+
+def _range_blocks(results: Results) -> list[Block]:
+    if (ranges := results["ranges"]) is None:
+        return [Text(NOT_SAVED.format("ranges"))]
+    if ranges.empty:
+        return [Text("No range was found in the training table.")]
+    table = pd.DataFrame(
+        {
+            "Range": condition(row),
+            "Favours": row["favours"],
+            "Odds ratio then": _effect(row, "then"),
+            "Odds ratio now": _effect(row, "now"),
+            "Rows inside now": row["rows_now"],
+            "Share inside": percent(row["rate_inside_now"]),
+            "Share outside": percent(row["rate_outside_now"]),
+            "Verdict": row["verdict"].capitalize(),
+        }
+        for _, row in ranges.iterrows()
+    )
+    covariates = results.facts["covariates"]
+    adjusted = f", adjusted for {wording.listing(covariates)}" if covariates else ""
+    caption = (
+        f"The odds of the favoured class inside each range against outside it{adjusted}, with 95% "
+        "intervals. Those of the training table are corrected for the search. The shares are this "
+        "cohort's, of the favoured class. A range is confirmed where its new interval lies wholly "
+        "above 1, and reversed where it lies below. Each range is judged on its own, so about one "
+        "in forty that have no effect is confirmed by chance."
+    )
+    return [Table("ranges", caption, table, numbers=ranges)]
+
+
+SCORED_ROWS = Section("rows", "Rows that were scored", ("left_out",), _rows_blocks, _rows_findings)
+DEVELOPMENT = Section(
+    "then-and-now",
+    "Performance then and now",
+    ("metrics_then",),
+    _development_blocks,
+    _development_findings,
+)
+SHIFT = Section("shift", "How the cohort differs", ("shift",), _shift_blocks, _shift_findings)
+RANGES_AGAIN = Section("ranges", "Ranges then and now", ("ranges",), _range_blocks, _range_findings)
