@@ -1,7 +1,8 @@
 # Refit the boosted model and the rule card on all rows, save them and explain them.
 use rule heavy as final_model with:
     input:
-        **table("splits"),
+        **table("splits", "assessment"),
+        ranges=f"{DATA}/ffs/ranges.parquet",
         kernels=compiled("F1BoostClassifier"),
     output:
         model=f"{DATA}/model.parquet",

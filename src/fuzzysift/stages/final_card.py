@@ -23,7 +23,7 @@ def final_card(job: Job, data: Dataset) -> tuple[dict[str, bytes], dict[str, Any
     write_workbook(page, workbook := BytesIO())
     contents = {"txt": f"{page.text()}\n".encode(), "xlsx": workbook.getvalue()}
     if job.params["options"]:
-        contents["fzs"] = model_file(job, data, card)
+        contents["fzs"] = model_file(job, data, card, CARD)
     stem = f"models/{job.params['folder']}.card"
     return {f"{stem}.{suffix}": content for suffix, content in contents.items()}, {
         "stem": stem,

@@ -23,7 +23,7 @@ def final_model(job: Job) -> None:
     model.fit(data.features, data.labels, groups=data.units())
     files, card = ({}, {}) if job.params["card"] is None else final_card(job, data)
     if options:
-        files[f"models/{job.params['folder']}.fzs"] = model_file(job, data, model)
+        files[f"models/{job.params['folder']}.fzs"] = model_file(job, data, model, MODEL)
     artifacts.write_files(files, job.output["model"])
     importances = {"feature": data.features.columns, "importance": model.feature_importances_}
     facts = describe(model, data, CURVES if options else CATALOGUE_CURVES)
