@@ -13,7 +13,7 @@ from fuzzysift.core.design import Design
 from fuzzysift.core.errors import Refusal
 from fuzzysift.core.files import atomic
 from fuzzysift.evaluation.assessment import COVARIATES, Assessment, Breakdown, assess, wide
-from fuzzysift.evaluation.names import MODEL
+from fuzzysift.evaluation.names import CARD, MODEL
 from fuzzysift.evaluation.predictions import Predictions
 from fuzzysift.evaluation.replication import no_ranges, then_and_now
 from fuzzysift.report.contents import PERFORMANCE_SECTIONS, write_sections
@@ -46,9 +46,9 @@ def validate(
     results = _results(cohort, Path(given["path"]).stem, target, left_out)
     findings, parts = write_sections(results, SECTIONS)
     title = f"{model_path.name}, validated on {Path(given['path']).name}"
-    ranges = results["ranges"]
+    ranges, method = results["ranges"], CARD if hasattr(cohort.model.classifier, "card") else MODEL
     files = single_page(title, findings, parts) | {
-        "metrics.csv": to_csv(_metrics(results)),
+        "metrics.csv": to_csv(_metrics(results).replace({"method": {MODEL: method}})),
         "ranges.csv": to_csv(no_ranges() if ranges is None else ranges),
     }
     _refuse_to_replace(out, files)

@@ -56,8 +56,11 @@ def blocks(results: Results) -> list[Block]:
             }
             for _, gain in gains.iterrows()
         )
+        fitted = (
+            "fitted to the training table" if results.external else "refitted on the same folds"
+        )
         caption = (
-            f"{smaller}: the same kind of model, refitted on the same folds. The intervals are "
+            f"{smaller}: the same kind of model, {fitted}. The intervals are "
             "95%, and that of the difference is paired."
         )
         tables.append(Table(rival.replace("_", "-"), caption, table))
@@ -66,7 +69,7 @@ def blocks(results: Results) -> list[Block]:
 
 def methods(results: Results) -> list[str]:
     sentences = {
-        COVARIATES: "The model was refitted on {} alone, to show what the other features add.",
+        COVARIATES: "The model was also fitted on {} alone, to show what the other features add.",
         WITHOUT_DOMINANT: "The model was refitted without {}, which carried most of it.",
     }
     return [sentences[rival].format(columns) for rival, columns in _rivals(results).items()]

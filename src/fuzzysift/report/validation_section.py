@@ -12,7 +12,7 @@ from fuzzysift.report.results import Results, Section, pick
 
 LARGE_SHIFT = 0.5  # A standardised difference. Beyond it, two cohorts are plainly unlike.
 LARGE_CHANGE_IN_GAPS = 0.2
-NOT_SAVED = "The model file does not hold {}. A model from a new `fuzzysift run` does."
+NOT_SAVED = "The model that was applied does not hold {}. A full model from a new run does."
 
 
 def _rows_findings(results: Results) -> list[str]:
@@ -29,10 +29,10 @@ def _rows_findings(results: Results) -> list[str]:
 def _rows_blocks(results: Results) -> list[Block]:
     blocks: list[Block] = [Text(_rows_findings(results)[0])]
     if len(left_out := results["left_out"]):
-        table = left_out.rename(columns=str.capitalize)
+        table = left_out.loc[:, (left_out != "").any()].rename(columns=str.capitalize)
         blocks.append(Table("not-scored", "Rows of the file that were not scored.", table, 8))
     if len(unusual := results["unusual"]):
-        caption = "Rows that are unlike the training data. They were scored with the others."
+        caption = "Of the rows that were scored, those that are unlike the training data."
         blocks.append(Table("unusual", caption, unusual.rename(columns=str.capitalize), 8))
     return blocks
 

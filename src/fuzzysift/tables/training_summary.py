@@ -123,7 +123,7 @@ class TrainingSummary:
             odd = (values < (seen.p1 if below else low)) | (values > (seen.p99 if above else high))
             if odd.any():
                 first = odd & (counts == 0)
-                usual = f"where 98% of training rows had {seen.p1:.4g} to {seen.p99:.4g}"
+                usual = f"where 98% or more of training rows had {seen.p1:.4g} to {seen.p99:.4g}"
                 reasons[first] = [f"{name} is {value:.6g}, {usual}" for value in values[first]]
                 counts, columns[name] = counts + odd, int(odd.sum())
         gaps = features.isna()
