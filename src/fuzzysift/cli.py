@@ -13,13 +13,13 @@ import typer
 from pydantic import BaseModel, ValidationError
 
 from fuzzysift.core.errors import DISK_FULL, Refusal, disk_is_full
-from fuzzysift.tables.options import NO_TARGET, FileOptions, TableOptions
+from fuzzysift.tables.options import NO_TARGET, CohortOptions, FileOptions, TableOptions
 
 Command = Callable[..., None]
 Table = Annotated[str, typer.Argument(help=FileOptions.model_fields["path"].description)]
 ModelFile = Annotated[Path, typer.Argument(help="A .fzs file from `fuzzysift run`.")]
-TrueClasses = Annotated[
-    str | None, typer.Option(help="The column of true classes, if it has another name here.")
+TrueOutcome = Annotated[
+    str | None, typer.Option(help="The column of the true outcome, if it has another name here.")
 ]
 FOLDS = typer.Option(min=2, help="The number of cross-validation folds.")
 
@@ -113,20 +113,20 @@ def check(table: Table, folds: Annotated[int, FOLDS] = 5, **given: Any) -> None:
     print(check.check(TableOptions(path=table, **given), folds))
 
 
-@_command(FileOptions)
+@_command(CohortOptions)
 def predict(
     model: ModelFile,
     table: Table,
     out: Annotated[
         Path | None, typer.Option(help="A new CSV file to write, in place of standard output.")
     ] = None,
-    target: TrueClasses = None,
+    target: TrueOutcome = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Add each row's three leading reasons.")
     ] = False,
     **given: Any,
 ) -> None:
-    """Write each row's label and probabilities, and score them if the table has the target."""
+    """Write each row's prediction, and score them if the table has the target."""
     # Most of this command's time is imports, whose objects never need collecting.
     gc.disable()
     from fuzzysift.commands import predict
@@ -140,14 +140,14 @@ def predict(
         print(remark, file=sys.stdout if out else sys.stderr)
 
 
-@_command(FileOptions)
+@_command(CohortOptions)
 def validate(
     model: ModelFile,
     table: Table,
     out: Annotated[
         Path, typer.Option(help="The folder for the report. No file in it is replaced.")
     ] = Path("fuzzysift-validation"),
-    target: TrueClasses = None,
+    target: TrueOutcome = None,
     **given: Any,
 ) -> None:
     """Write a report on how a saved model fares in another cohort."""

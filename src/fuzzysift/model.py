@@ -46,6 +46,7 @@ class Development:
     metrics: list[dict[str, Any]] = field(default_factory=list)  # Cross-validated, with intervals.
     prevalence: float | None = None  # The share of the positive class.
     one_label_each: bool = False  # Whether each group's rows had the same class.
+    statuses: list[str] = field(default_factory=list)  # For survival, the target's entries.
     covariates: list[str] = field(default_factory=list)
     covariate_model: Any = None  # Fitted on the covariates alone.
 
@@ -67,6 +68,25 @@ class Model:
     @property
     def classes_(self) -> np.ndarray:
         return self.classifier.classes_
+
+    @property
+    def kind(self) -> str:
+        """Of the outcome: "classes", "number" or "survival"."""
+        if hasattr(self.classifier, "classes_"):
+            return "classes"
+        return "survival" if hasattr(self.classifier, "predict_risk") else "number"
+
+    @property
+    def horizon(self) -> float | None:
+        """The time by which a run gave its risks."""
+        return self.options.horizon if self.options else None
+
+    @property
+    def statuses(self) -> list[str]:
+        """For survival, how the column of events may be coded. The event is first."""
+        event = self.positive or "1"
+        seen = self.development.statuses if self.development else []
+        return list(dict.fromkeys([event, *seen, *["0"] * (event == "1")]))
 
     @property
     def levels(self) -> dict[str, list[Any] | None]:
@@ -98,6 +118,12 @@ class Model:
     def predict_proba(self, X: Any) -> np.ndarray:
         return self.classifier.predict_proba(self.prepare(X))
 
+    def predict_interval(self, X: Any, coverage: float = 0.9) -> np.ndarray:
+        return self.classifier.predict_interval(self.prepare(X), coverage)
+
+    def predict_risk(self, X: Any, times: Any) -> np.ndarray:
+        return self.classifier.predict_risk(self.prepare(X), times)
+
     def narrowed(self) -> "Model":
         """A rule card for tables with only the columns that it reads. Other models need all."""
         spectra = self.options and Preprocessing.of(self.options).active
@@ -122,12 +148,13 @@ class Model:
     def read(self, given: Mapping[str, Any], target: str | None = None) -> NewRows:
         """Read a file of new rows, each column with the type, levels and size it had in training.
 
-        `given` holds `path` and any other `FileOptions`. `target` names the column of true classes,
+        `given` holds `path` and any other `FileOptions`. `target` names the column of the outcome,
         if it has another name there. A row that cannot be read gets a problem, and stops no other.
         """
         quantiles = np.empty((0, len(self.levels))) if self.quantiles is None else self.quantiles
         classes = list(getattr(self.classifier, "classes_", []))
-        training = Training(self.levels, quantiles, self.units, classes, self.options)
+        classes = self.statuses if self.kind == "survival" else classes
+        training = Training(self.levels, quantiles, self.units, classes, self.options, self.kind)
         return read_new_rows(given, training, target)
 
     def prepare(self, X: Any) -> Any:

@@ -218,5 +218,9 @@ def test_leaning_on_a_gap_is_told_from_losing_a_strong_value():
 
     rng = np.random.default_rng(0)
     features = pd.DataFrame(rng.normal(size=(600, 3)), columns=["a", "b", "strong"])
-    found = leaning(Toy(), features.mask(rng.random(features.shape) < 0.1), 1)
+    found = leaning(
+        Toy(),
+        features.mask(rng.random(features.shape) < 0.1),
+        Classes(np.arange(600) % 2, Toy.classes_, 1),
+    )
     assert found.query("leans")["features"].map(sorted).tolist() == [["a", "b"]]

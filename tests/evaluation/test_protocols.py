@@ -8,11 +8,12 @@ from sklearn.svm import SVC
 from fuzzysift import FuzzyFeatureSelector
 from fuzzysift.core.design import find_units
 from fuzzysift.core.errors import Refusal
+from fuzzysift.core.outcome import Classes, read_outcome
 from fuzzysift.evaluation.baselines import Baseline, CalibratedSVM
 from fuzzysift.evaluation.comparison import Comparison
 from fuzzysift.evaluation.dominance import dominant_column
 from fuzzysift.evaluation.fold_selection import Fold
-from fuzzysift.evaluation.methods import PREDICTORS, build
+from fuzzysift.evaluation.methods import PREDICTORS, build, serving
 from fuzzysift.evaluation.metrics import confusion, label_scores
 from fuzzysift.evaluation.scoring import fold_difference, pool_subsets
 from fuzzysift.evaluation.splits import leak_free_splits, site_splits
@@ -70,7 +71,12 @@ def test_only_a_refusal_counts_against_a_method():
             return np.zeros(2) + np.zeros(3)
 
     X, y, codes = planted(0)
-    trial = X, codes, np.arange(150), leak_free_splits(y, np.arange(150), 3, 1, 0)[0]
+    trial = (
+        X,
+        read_outcome(codes, "classes"),
+        np.arange(150),
+        leak_free_splits(y, np.arange(150), 3, 1, 0)[0],
+    )
     with pytest.raises(ValueError, match="broadcast"):
         run_trial(Baseline(Faulty()), *trial)
     record, _ = run_trial(Baseline(SVC(kernel="precomputed")), *trial)
@@ -100,7 +106,9 @@ def test_scores_match_scikit_learn(classes):
         assert scores["specificity"] == pytest.approx(metrics.recall_score(truth, predicted))
 
 
-@pytest.mark.parametrize("method", sorted(set(PREDICTORS) - {"f1_literal"}))
+@pytest.mark.parametrize(
+    "method", [m for m in PREDICTORS if m != "f1_literal" and serving(m, "classes")]
+)
 def test_no_method_learns_from_test_rows(method):
     X, y, codes = planted(0)
     X.loc[::7, "age"] = np.nan
@@ -110,7 +118,7 @@ def test_no_method_learns_from_test_rows(method):
     spoilt.loc[split.test[1:], ["dose", "age", "site"]] = 1e6, np.nan, "unseen"
     other_codes[split.test[1:]] = np.roll(codes[split.test[1:]], 1)
     trials = [
-        run_trial(build(method), table, labels, np.arange(150), split)
+        run_trial(build(method), table, Classes(labels, np.arange(3)), np.arange(150), split)
         for table, labels in ((X, codes), (spoilt, other_codes))
     ]
     assert [record["failure"] for record, _ in trials] == ["", ""]

@@ -29,11 +29,11 @@ def section(X, y):
     for method, model in {MODEL: FuzzyRuleClassifier(), CARD: FuzzyRuleClassifier(1)}.items():
         tested = []
         for split in splits:
-            record, predicted = run_trial(model, X, outcome.codes, rows, split)
+            record, predicted = run_trial(model, X, outcome, rows, split)
             if not record["failure"]:
                 tested.append(predicted.query("phase == 'test'"))
                 if method == CARD:
-                    path.add(model, X, outcome.codes, split)
+                    path.add(model, X, split)
         if tested:
             methods[method] = Predictions.of_splits(pd.concat(tested), outcome, rows)
     facts = {"own": False, "target": "state", "positive": outcome.classes[-1]}

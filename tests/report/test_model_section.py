@@ -14,6 +14,7 @@ from fuzzysift.report.document import loose_files
 from fuzzysift.report.model_section import FULL_MODEL
 from fuzzysift.report.results import Results
 from fuzzysift.stages.final_model import describe
+from fuzzysift.tables.labelled import outcome_of
 
 ROWS = 300
 
@@ -24,7 +25,7 @@ def fitted(features, labels):
         features=features,
         labels=labels,
         units=lambda: np.arange(len(labels)),
-        outcome=SimpleNamespace(positive=0 if labels.nunique() == 2 else None),
+        outcome=outcome_of(labels, labels.min(), None, None),
     )
     inputs = {
         "assessment": Assessment(),

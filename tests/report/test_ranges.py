@@ -17,6 +17,7 @@ def results_of(X, ill, covariates=(), sites=None, fdr=False):
     selector.fit(X, y, covariates=X[adjust] if adjust else None, sites=sites)
     site = None if sites is None else "centre"
     facts = {"own": True, "group": None, "site": site, "covariates": adjust}
+    facts |= {"target": "state", "positive": "sick"}
     inputs = {
         "ranges": by_strength(with_extents(selector.ranges_, X)),
         "verdicts": selector.verdicts_,

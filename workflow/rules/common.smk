@@ -89,6 +89,12 @@ def card_settings(wildcards):
     return settings_of(CARD)(wildcards) if CARD in entry(wildcards).protocols else None
 
 
+def counterpart_settings(wildcards):
+    """Which of them is fitted is known only once the table has been read."""
+    others = METHODS[wildcards.method].counterparts.values()
+    return {name: settings_of(name)(wildcards) for name in others}
+
+
 def method_stage(function):
     return lambda wildcards: stage(function, wildcards.method)
 
@@ -99,6 +105,7 @@ def fitting(function):
         method="{method}",
         seed=setting("seed"),
         settings=settings_of("{method}"),
+        counterparts=counterpart_settings,
         protocols=lambda wildcards: entry(wildcards).protocols[wildcards.method],
     )
 

@@ -1,4 +1,4 @@
-"""`fuzzysift predict`: labels and probabilities for new rows, scored if they have the target."""
+"""`fuzzysift predict`: predictions for new rows, scored if they have the target."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,8 +11,10 @@ from fuzzysift.commands.cohort import SAME_GROUP, TRAINED_ON, UNKNOWN_CLASS, Coh
 from fuzzysift.commands.reasons import leading_reasons
 from fuzzysift.core.errors import Refusal
 from fuzzysift.core.files import atomic
-from fuzzysift.evaluation.measures import METRICS
-from fuzzysift.evaluation.predictions import Predictions
+from fuzzysift.evaluation.assessment import score
+from fuzzysift.evaluation.measures import METRICS, metrics_of
+from fuzzysift.evaluation.predictions import COVERAGE, Predictions
+from fuzzysift.report.estimates import interval
 from fuzzysift.report.export import to_csv
 from fuzzysift.tables.names import listing
 
@@ -38,8 +40,19 @@ def predict(
     if model.threshold is not None:
         positive = cohort.classes[model.positive_code]
         remarks.append(f"{positive!r} is predicted from a probability of {model.threshold:g} up.")
-    if new.truth is not None:
-        remarks += _score(cohort)
+    if model.kind == "number":
+        remarks.append(
+            f"About {COVERAGE:.0%} of true values lie from predicted_low to predicted_high."
+        )
+    elif len(model.statuses) > 2:
+        remarks.append("Other events counted as censored, so the risks overstate the real ones.")
+    if new.truth is not None or (
+        model.kind == "number" and (new.amounts is not None or new.outcome_problem)
+    ):
+        try:
+            remarks += _score(cohort)
+        except Refusal as refusal:
+            remarks.append(f"Nothing is scored. {refusal}")
     text = to_csv(_output(cohort, explain))
     if out is not None:
         with atomic(out) as scratch:
@@ -52,19 +65,25 @@ def _output(cohort: Cohort, explain: bool) -> pd.DataFrame:
     """A line for each row, with the columns that tell the rows apart, so that it stands alone."""
     model, new = cohort.model, cohort.new
 
-    def called(probabilities: np.ndarray) -> pd.DataFrame:
-        names = [f"probability_{label}" for label in model.classes_]
-        table = pd.DataFrame(probabilities, cohort.features.index, names)
-        table.insert(0, "predicted", model.classes_[model.call(probabilities)].astype(object))
+    def called(values: np.ndarray, calls: np.ndarray) -> pd.DataFrame:
+        first, names = "predicted", ["predicted_low", "predicted_high"]
+        if model.kind == "classes":
+            names = [f"probability_{label}" for label in model.classes_]
+            calls = model.classes_[model.call(values)].astype(object)
+        elif model.kind == "survival":
+            first, names = "risk_score", [f"risk_by_{model.horizon:.10g}"]
+        table = pd.DataFrame(values, cohort.features.index, names)
+        table.insert(0, first, calls)
         return table
 
     parts = []
     if cohort.unusual.columns:
         parts.append(pd.DataFrame({"unusual": cohort.unusual.reasons}, cohort.features.index))
-    parts.append(called(cohort.probabilities))
+    parts.append(called(cohort.values, cohort.calls))
     if cohort.groups is not None and model.development and model.development.one_label_each:
-        means = pd.DataFrame(cohort.probabilities).groupby(cohort.groups).transform("mean")
-        parts.append(called(means.to_numpy()).add_prefix("group_"))
+        each = pd.DataFrame(np.column_stack([cohort.calls, cohort.values]))
+        means = each.groupby(cohort.groups).transform("mean").to_numpy()
+        parts.append(called(means[:, 1:], means[:, 0]).add_prefix("group_"))
     if explain:
         parts.append(leading_reasons(model.classifier, cohort.prepared, cohort.calls))
     results = pd.concat(parts, axis=1).reindex(new.features.index)
@@ -99,7 +118,19 @@ def _score(cohort: Cohort) -> list[str]:
     lines.append(
         f"External cohort: {len(scored.rows):,} labelled rows, {scored.shape[1]:,} independent."
     )
-    return lines + [f"  {name:<19}{value}" for name, value in _scores(scored).items()]
+    scores = _scores(scored) if cohort.model.kind == "classes" else _other_scores(scored)
+    width = max(19, 2 + max(map(len, scores)))
+    return lines + [f"  {name:<{width}}{value}" for name, value in scores.items()]
+
+
+def _other_scores(scored: Predictions) -> dict[str, str]:
+    scores = {}
+    for name in metrics_of(scored.outcome):
+        by_then = scored.outcome.kind == "survival" and name != "c_index"
+        title = METRICS[name].title + (f" by {scored.outcome.horizon:.10g}" if by_then else "")
+        [record] = score(scored, [name])
+        scores[title] = interval(record, "95% interval ")
+    return scores
 
 
 def _scores(scored: Predictions) -> dict[str, str]:

@@ -14,7 +14,7 @@ from fuzzysift.core.errors import Refusal
 from fuzzysift.core.files import atomic
 from fuzzysift.evaluation.assessment import COVARIATES, Assessment, Breakdown, assess, wide
 from fuzzysift.evaluation.names import CARD, MODEL
-from fuzzysift.evaluation.predictions import Predictions
+from fuzzysift.evaluation.predictions import Predictions, values_for
 from fuzzysift.evaluation.replication import no_ranges, then_and_now
 from fuzzysift.report.contents import PERFORMANCE_SECTIONS, write_sections
 from fuzzysift.report.data_section import DATA
@@ -71,7 +71,8 @@ def _left_out(cohort: Cohort) -> pd.DataFrame:
     new, unknown = cohort.new, cohort.left_out == UNKNOWN_CLASS
     reasons, details = np.full(len(new.rows), UNREADABLE, dtype=object), new.problems.copy()
     reasons[new.usable] = cohort.left_out
-    details[np.flatnonzero(new.usable)[unknown]] = np.asarray(cohort.truth[unknown])
+    if unknown.any():
+        details[np.flatnonzero(new.usable)[unknown]] = np.asarray(cohort.truth[unknown])
     table = pd.DataFrame({new.place: new.rows, "reason": reasons, "detail": details})
     return table[reasons != ""]
 
@@ -82,8 +83,12 @@ def _results(cohort: Cohort, name: str, target: str | None, left_out: pd.DataFra
     in_file = np.flatnonzero(new.usable)[scored]
     features, own = cohort.features[scored].reset_index(drop=True), cohort.predictions(scored)
     # As in a run, accuracy is of the most probable class, and thresholds have their own table.
-    own = replace(own, calls=own.values.argmax(axis=1))
-    rows = pd.DataFrame({"label": own.outcome.y, "source_row": new.rows[in_file]})
+    own = replace(own, calls=own.values.argmax(axis=1)) if model.kind == "classes" else own
+    labels = own.outcome.y if model.kind == "number" else np.asarray(cohort.truth[scored])
+    rows = pd.DataFrame({"label": labels, "source_row": new.rows[in_file]})
+    positive = None if model.positive_code is None else cohort.classes[model.positive_code]
+    if model.kind == "survival":
+        rows["time"], positive = own.outcome.time, cohort.classes[0]
     groups = None if cohort.groups is None else pd.factorize(cohort.groups[scored])[0]
     methods, breakdowns, sites = {MODEL: own}, [], None
     if new.sites is not None:
@@ -102,10 +107,14 @@ def _results(cohort: Cohort, name: str, target: str | None, left_out: pd.DataFra
                 development.covariate_model, features[covariates], own
             )
         if development.metrics:
-            inputs["metrics_then"] = pd.DataFrame(development.metrics)
+            # Only the leading score is free of the horizon.
+            comparable = development.metrics[: 1 if cohort.horizon_moved else None]
+            inputs["metrics_then"] = pd.DataFrame(comparable)
         if development.ranges is not None:
             design = Design(own.units, groups, sites, features[covariates] if covariates else None)
             ranges = by_strength(from_records(development.ranges))
+            if cohort.horizon_moved:
+                ranges[["rate_inside", "rate_outside"]] = np.nan
             inputs["ranges"] = then_and_now(ranges, features, own.outcome, design)
     if model.summary and model.summary.missing:
         inputs["shift"] = model.summary.shift(features)
@@ -131,7 +140,10 @@ def _results(cohort: Cohort, name: str, target: str | None, left_out: pd.DataFra
         "own": True,
         "target": target or options.target,
         "group": None if groups is None else options.group,
-        "positive": None if model.positive_code is None else cohort.classes[model.positive_code],
+        "outcome": model.kind,
+        "positive": positive,
+        "time": options.time,
+        "horizon": model.horizon,
         "covariates": covariates,
         "notes": new.notes,
     }
@@ -139,8 +151,11 @@ def _results(cohort: Cohort, name: str, target: str | None, left_out: pd.DataFra
 
 
 def _predicted_by(estimator: Any, features: pd.DataFrame, like: Predictions) -> Predictions:
-    values = estimator.predict_proba(features).astype(float)
-    return replace(like, values=values, calls=values.argmax(axis=1))
+    values = values_for(estimator, features, getattr(like.outcome, "horizon", None)).astype(float)
+    classes = like.outcome.kind == "classes"
+    return replace(
+        like, values=values, calls=values.argmax(axis=1) if classes else estimator.predict(features)
+    )
 
 
 def _metrics(results: Results) -> pd.DataFrame:
@@ -150,9 +165,12 @@ def _metrics(results: Results) -> pd.DataFrame:
     table = wide(pd.concat([assessment.metrics, used]) if len(used) else assessment.metrics)
     table.insert(0, "dataset", results.facts["name"])
     table.insert(2, "protocol", EXTERNAL)
+    if results.kind == "classes":
+        table["threshold"] = table["method"].map({MODEL: used["threshold"].max()})
+    elif results.kind == "survival":
+        table["horizon"] = results.facts["horizon"]
     return table.assign(
-        threshold=table["method"].map({MODEL: used["threshold"].max()}),
-        positive=results.positive,
+        positive=results.facts["positive"],
         rows=len(results.rows),
         rows_not_scored=len(results["left_out"]),
     )

@@ -7,19 +7,21 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from fuzzysift.core.outcome import Classes, Outcome
-from fuzzysift.evaluation import decisions, description
+from fuzzysift.core.outcome import Classes, Number, Outcome
+from fuzzysift.evaluation import censoring, decisions, description
 from fuzzysift.evaluation.calibration import calibration_curve, risk_histogram
 from fuzzysift.evaluation.discrimination import roc_curve
+from fuzzysift.evaluation.horizon import at_horizon
 from fuzzysift.evaluation.intervals import Estimate
 from fuzzysift.evaluation.measures import METRICS, choice_for
 from fuzzysift.evaluation.metrics import confusion
-from fuzzysift.evaluation.names import MODEL
+from fuzzysift.evaluation.names import GUESSES, MODEL
 from fuzzysift.evaluation.predictions import Predictions
 from fuzzysift.evaluation.statistics import Interval
 
 GUESSING, COVARIATES = "majority", "covariates"
 CURVES_DRAWN, MOST_CLASSES, MOST_SUBGROUPS = 8, 50, 100
+POINTS_DRAWN = 2_000
 INTERVAL = ["estimate", "low", "high"]
 AT_A_THRESHOLD = ("sensitivity", "specificity", "ppv", "npv", "flagged")
 OF_A_CLASS = ("auc", "calibration_slope", "sensitivity", "ppv")
@@ -66,6 +68,9 @@ class Assessment:
     )
     patients: pd.DataFrame = field(default_factory=_table("metric", *INTERVAL))
     n_patients: int = 0
+    # For a number, a sample of the first repeat. For survival, Kaplan-Meier by predicted risk.
+    points: pd.DataFrame = field(default_factory=_table("predicted", "observed"))
+    curves: pd.DataFrame = field(default_factory=_table(*censoring.CURVE_COLUMNS))
     cohort: pd.DataFrame = field(default_factory=_table(*description.COHORT_COLUMNS))
     missing: pd.DataFrame = field(default_factory=_table("feature", "class", "missing", "share"))
     size: dict[str, Any] = field(default_factory=dict)
@@ -118,15 +123,19 @@ def assess(
         "size": description.sample_size(features, outcome, units),
     }
     own = methods.get(model)
-    if own is not None and isinstance(outcome, Classes):
-        methods = {**methods, GUESSING: methods.get(GUESSING) or own.guessing()}
-        parts |= _of_classes(own, threshold)
-        if outcome.positive is not None:
+    if own is not None:
+        guess, two = GUESSES[outcome.kind], getattr(outcome, "positive", None) is not None
+        methods = {**methods, guess: methods.get(guess) or own.guessing()}
+        if isinstance(outcome, Classes):
+            parts |= _of_classes(own, threshold)
+        else:
+            parts |= _of_number(own) if isinstance(outcome, Number) else _of_survival(own)
+        if two:
             parts["thresholds"] = _thresholds(own, threshold, prevalence)
             parts["decision"] = decisions.decision_curve(own, methods.get(COVARIATES))
-        if groups is not None and decisions.has_one_label_each(groups, outcome.codes):
+        if groups is not None and decisions.has_one_label_each(groups, outcome.cases):
             patients = decisions.per_patient(own, groups, threshold)
-            rates = () if outcome.positive is None else AT_A_THRESHOLD[:4]
+            rates = AT_A_THRESHOLD[:4] if two else ()
             parts["patients"] = pd.DataFrame(score(patients, choice_for(outcome).overall + rates))
             parts["n_patients"] = int((patients.repeats == 0).sum())
     parts |= _compare(methods, model, outcome)
@@ -202,6 +211,24 @@ def _of_classes(own: Predictions, threshold: float | None) -> dict[str, pd.DataF
     return parts
 
 
+def _of_number(own: Predictions) -> dict[str, pd.DataFrame]:
+    first = np.random.default_rng(0).permutation(np.flatnonzero(own.repeats == 0))[:POINTS_DRAWN]
+    points = {"predicted": own.calls[first], "observed": own.outcome.values[first]}
+    return {"points": pd.DataFrame(points)}
+
+
+def _of_survival(own: Predictions) -> dict[str, pd.DataFrame]:
+    classes, parts = at_horizon(own), {}
+    if classes is not None and np.ptp(classes.outcome.codes):
+        parts = _of_classes(classes, 0.5)
+        del parts["confusion"]
+    if not own.is_constant:
+        first = own.take(own.repeats == 0)
+        thirds = description.thirds(first.values[:, 0])
+        parts["curves"] = censoring.survival_curves(first.outcome, thirds, first.units)
+    return parts
+
+
 def _thresholds(own: Predictions, given: float | None, prevalence: Any) -> pd.DataFrame:
     records = []
     for rule, value, used in decisions.stated_thresholds(given, prevalence):
@@ -220,6 +247,7 @@ def _by_level(breakdown: Breakdown) -> list[dict[str, Any]]:
     for code in largest[sizes[largest] > 0]:
         part = predictions.take(codes == code)
         first, two = part.repeats == 0, getattr(part.outcome, "positive", None) is not None
+        events = part.events if two else getattr(part.outcome, "event", None)
         records += score(
             part,
             choice_for(part.outcome).by_subgroup,
@@ -227,6 +255,6 @@ def _by_level(breakdown: Breakdown) -> list[dict[str, Any]]:
             column=column.name,
             level="(missing)" if pd.isna(levels[code]) else names[code],
             rows=first.sum(),
-            events=part.events[first].sum() if two else np.nan,
+            events=np.nan if events is None else events[first].sum(),
         )
     return records

@@ -11,7 +11,7 @@ from boruta import BorutaPy
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.cross_decomposition import PLSRegression
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.feature_selection import SelectKBest
+from sklearn.feature_selection import SelectKBest, f_classif, f_regression
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import StandardScaler
@@ -23,6 +23,7 @@ from fuzzysift.core.columns import TableEstimator
 from fuzzysift.core.design import assign_folds, independent_units
 from fuzzysift.core.errors import Refusal
 from fuzzysift.core.filling import Filling
+from fuzzysift.core.outcome import Classes, Number, Outcome
 
 # Past this, one matrix product gives the same kernel far sooner than libsvm's own loop.
 COLUMNS_FOR_BLAS = 2_000
@@ -48,8 +49,8 @@ def _library_refusals() -> Iterator[None]:
         raise
 
 
-class Baseline(ClassifierMixin, TableEstimator):
-    """A scikit-learn classifier behind preprocessing that is learned from its training rows.
+class Baseline(TableEstimator):
+    """A model of an `outcome` of some kind, behind preprocessing learned from its training rows.
 
     `categories` is "one-hot", "codes" or "native". Past `max_rows` it trains on a sample, and
     past `max_columns` on the columns with the largest F statistic. `note_` says so.
@@ -63,8 +64,10 @@ class Baseline(ClassifierMixin, TableEstimator):
         max_rows: int | None = None,
         max_columns: int | None = None,
         random_state: int = 0,
+        outcome: str = Classes.kind,
     ) -> None:
         self.model = model
+        self.outcome = outcome
         self.categories = categories
         self.scale = scale
         self.max_rows = max_rows
@@ -73,9 +76,10 @@ class Baseline(ClassifierMixin, TableEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         matrix = self._learn_columns(X)
-        codes = self._learn_labels(matrix, y)
+        outcome = self._learn_outcome(matrix, y, self.outcome)
+        codes = outcome.strata
         rows = self._training_rows(codes)
-        self.columns_ = self._training_columns(matrix, codes)
+        self.columns_ = self._training_columns(matrix, outcome)
         matrix, model = matrix[rows][:, self.columns_], clone(self.model)
         levels = [self.levels_[column] for column in self.columns_]
         self.filling_ = Filling.learn(matrix, levels, self.categories == "one-hot")
@@ -87,21 +91,28 @@ class Baseline(ClassifierMixin, TableEstimator):
             model.set_params(categorical_features=native, early_stopping=stopping)
         self.scaler_ = StandardScaler().fit(self.filling_.apply(matrix)) if self.scale else None
         groups = None if groups is None else np.asarray(groups)[rows]
+        target = codes[rows] if isinstance(outcome, Classes) else outcome.take(rows)
+        target = target.values if isinstance(target, Number) else target
         with _library_refusals():
-            self.model_ = fit_with_groups(model, self._prepare(matrix), codes[rows], groups)
+            self.model_ = fit_with_groups(model, self._prepare(matrix), target, groups)
         if hasattr(model, "n_jobs"):
             # Threads add the trees' votes in any order, which can flip a tie.
             model.n_jobs = None
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[
-            self.model_.predict(self._prepare(self._read_columns(X)[:, self.columns_]))
-        ]
+        predicted = self.model_.predict(self._inputs(X))
+        return self.classes_[predicted] if self.outcome == Classes.kind else predicted
 
     @available_if(lambda self: hasattr(self.model, "predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self.model_.predict_proba(self._prepare(self._read_columns(X)[:, self.columns_]))
+        return self.model_.predict_proba(self._inputs(X))
+
+    def predict_risk(self, X: Any, time: float) -> np.ndarray:
+        return self.model_.predict_risk(self._inputs(X), time)
+
+    def _inputs(self, X: Any) -> np.ndarray:
+        return self._prepare(self._read_columns(X)[:, self.columns_])
 
     def _training_rows(self, codes: np.ndarray) -> np.ndarray:
         self.note_ = ""
@@ -112,12 +123,15 @@ class Baseline(ClassifierMixin, TableEstimator):
         one_of_each_class = np.unique(codes, return_index=True)[1]
         return np.union1d(sample, one_of_each_class)
 
-    def _training_columns(self, matrix: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    def _training_columns(self, matrix: np.ndarray, outcome: Outcome) -> np.ndarray:
         if self.max_columns is None or matrix.shape[1] <= self.max_columns:
             return np.arange(matrix.shape[1])
         self.note_ += f"Trained on the {self.max_columns:,} columns with the largest F statistic."
         filled = Filling.learn(matrix, self.levels_, one_hot=False).apply(matrix)
-        return SelectKBest(k=self.max_columns).fit(filled, codes).get_support(indices=True)
+        test, y = f_classif, outcome.strata
+        if not isinstance(outcome, Classes):  # Against the residuals of a constant.
+            test, y = f_regression, outcome.derivatives(np.zeros((1, len(outcome))))[0][0]
+        return SelectKBest(test, k=self.max_columns).fit(filled, y).get_support(indices=True)
 
     def _prepare(self, matrix: np.ndarray) -> np.ndarray:
         if self.categories == "native":
@@ -171,6 +185,22 @@ def _margins(svm: Any, X: np.ndarray) -> np.ndarray:
     return svm.decision_function(X).reshape(len(X), -1)
 
 
+def best_pls(
+    X: np.ndarray, Y: np.ndarray, splits: list[tuple[np.ndarray, np.ndarray]], most: int
+) -> PLSRegression:
+    """Fitted with the number of components that has the least squared error in the splits."""
+    fewest_rows = min(int(fit.sum()) for fit, _ in splits)
+    most = max(1, min(most, X.shape[1], fewest_rows - 1))
+    errors = np.zeros(most)
+    for fit, out in splits:
+        pls = PLSRegression(most, scale=False).fit(X[fit], Y[fit])
+        # Components are nested, so partial sums give the prediction for every count.
+        steps = pls.transform(X[out])[:, :, None] * pls.y_loadings_.T
+        predicted = pls.intercept_ + steps.cumsum(axis=1)
+        errors += ((predicted - Y[out, None]) ** 2).sum(axis=(0, 2))
+    return PLSRegression(int(errors.argmin()) + 1, scale=False).fit(X, Y)
+
+
 class PLSDA(ClassifierMixin, BaseEstimator):
     """PLS on class indicators, then a logistic link. Inner folds choose the component count."""
 
@@ -182,16 +212,7 @@ class PLSDA(ClassifierMixin, BaseEstimator):
         self.classes_, codes = np.unique(y, return_inverse=True)
         indicators = np.eye(len(self.classes_))[codes]
         splits = inner_splits(X, codes, groups, self.random_state, n_folds=5)
-        fewest_rows = min(int(fit.sum()) for fit, _ in splits)
-        most = max(1, min(self.max_components, X.shape[1], fewest_rows - 1))
-        errors = np.zeros(most)
-        for fit, out in splits:
-            pls = PLSRegression(most, scale=False).fit(X[fit], indicators[fit])
-            # Components are nested, so partial sums give the prediction for every count.
-            steps = pls.transform(X[out])[:, :, None] * pls.y_loadings_.T
-            predicted = pls.intercept_ + steps.cumsum(axis=1)
-            errors += ((predicted - indicators[out, None]) ** 2).sum(axis=(0, 2))
-        self.pls_ = PLSRegression(int(errors.argmin()) + 1, scale=False).fit(X, indicators)
+        self.pls_ = best_pls(X, indicators, splits, self.max_components)
         self.link_ = LogisticRegression(C=10, max_iter=500).fit(self.pls_.predict(X), codes)
         return self
 

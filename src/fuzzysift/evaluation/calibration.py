@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from fuzzysift.core.outcome import Classes
+from fuzzysift.core.outcome import Classes, Number
 from fuzzysift.core.regression import fit_linear
 from fuzzysift.evaluation.intervals import Estimate
 from fuzzysift.evaluation.metrics import PROBABILITY_FLOOR
@@ -20,7 +20,10 @@ CURVE_RIDGE = 0.01
 
 
 class Recalibration:
-    """A logistic fit of `hits` on `terms`. Both have a row for each prediction in `owners`."""
+    """A logistic fit of `hits` on `terms`, or a linear one if the hits are numbers.
+
+    Both have a row for each prediction in `owners`.
+    """
 
     def __init__(
         self,
@@ -31,18 +34,23 @@ class Recalibration:
         ridge: float = 0.0,
         owners: np.ndarray | None = None,
     ) -> None:
-        outcome = Classes(hits.astype(np.int64), np.array([False, True]))
+        binary, weights = hits.dtype == bool, predictions.weights
+        outcome = (
+            Classes(hits.astype(np.int64), np.array([False, True])) if binary else Number(hits)
+        )
         repeats = predictions.shape[0]
-        fit = fit_linear(outcome, terms, ridge=ridge * repeats, offset=offset)
-        inverse, residuals = np.linalg.inv(fit.information), hits - expit(fit.scores[0])
+        fit = fit_linear(outcome, terms, weights, ridge=ridge * repeats, offset=offset)
+        inverse = np.linalg.inv(fit.information)
+        residuals = outcome.derivatives(fit.scores, weights)[0][0]
         gradients = [residuals, *(residuals * term for term in terms.T)]
         if owners is not None:
             gradients = [np.bincount(owners, gradient) for gradient in gradients]
         by_unit = np.stack([predictions.by_unit(gradient) for gradient in gradients], axis=-1)
         self._coefficients, self._influence = fit.coefficients[0], by_unit @ inverse
-        self._covariance, self._folds = inverse * repeats, predictions.folds
+        self._covariance = inverse * repeats * outcome.dispersion(fit.scores)
+        self._folds = predictions.folds
         self._size = predictions.size() - terms.shape[1]  # Each term uses up a unit.
-        if owners is None:
+        if binary and owners is None:
             self._size = min(self._size, predictions.size(hits), predictions.size(~hits))
 
     def combination(self, *weights: float) -> Estimate:

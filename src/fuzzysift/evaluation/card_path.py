@@ -10,7 +10,7 @@ from fuzzysift.evaluation.assessment import score
 from fuzzysift.evaluation.measures import choice_for
 from fuzzysift.evaluation.predictions import Predictions
 from fuzzysift.evaluation.splits import Split
-from fuzzysift.evaluation.trials import predictions_for
+from fuzzysift.evaluation.trials import predictions_for, target
 
 
 class CardPath:
@@ -20,10 +20,10 @@ class CardPath:
         self.outcome, self.units = outcome, units
         self.by_split: list[list[pd.DataFrame]] = []
 
-    def add(self, card: Any, X: pd.DataFrame, codes: np.ndarray, split: Split) -> None:
+    def add(self, card: Any, X: pd.DataFrame, split: Split) -> None:
         """`card` was fitted on the split's training rows."""
-        shorter = card.shortened(X.iloc[split.train], codes[split.train])
-        tested = [predictions_for(one, X, split.test, codes.max() + 1) for one in shorter]
+        shorter = card.shortened(X.iloc[split.train], target(self.outcome, split.train))
+        tested = [predictions_for(one, X, split.test, self.outcome) for one in shorter]
         self.by_split.append([frame.assign(split=split.number) for frame in tested])
 
     def facts(self) -> dict[str, Any]:

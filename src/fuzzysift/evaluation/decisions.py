@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
-from fuzzysift.core.outcome import call
+from fuzzysift.core.outcome import Classes, call
 from fuzzysift.evaluation.intervals import Estimate
 from fuzzysift.evaluation.predictions import Predictions
 
@@ -87,4 +87,7 @@ def per_patient(
     keys = predictions.repeats * (groups.max() + 1) + groups[predictions.rows]
     _, first, patients = np.unique(keys, return_index=True, return_inverse=True)
     values = pd.DataFrame(predictions.values).groupby(patients).mean().to_numpy()
-    return at_threshold(replace(predictions.take(first), values=values), threshold)
+    each = replace(predictions.take(first), values=values)
+    if isinstance(each.outcome, Classes):
+        return at_threshold(each, threshold)
+    return replace(each, calls=np.bincount(patients, predictions.calls) / np.bincount(patients))

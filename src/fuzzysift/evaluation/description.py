@@ -11,6 +11,7 @@ from fuzzysift.core.outcome import Classes, Outcome, Survival
 ALL = ""  # In place of a class.
 # A spectrum's thousands of columns, or a hundred classes, make no table that anyone reads.
 MOST_FEATURES, MOST_LEVELS, MOST_CLASSES = 200, 20, 12
+THIRDS = ("low", "middle", "high")
 COHORT_COLUMNS = ["feature", "level", "class", "rows", "missing", "count", "share"]
 COHORT_COLUMNS += ["median", "q1", "q3"]
 
@@ -21,18 +22,28 @@ def commonest_classes(outcome: Classes, most: int) -> np.ndarray:
     return np.sort(np.argsort(-counts, kind="stable")[: min(most, np.count_nonzero(counts))])
 
 
-def _parts(outcome: Outcome) -> Iterator[tuple[str, np.ndarray]]:
+def thirds(values: np.ndarray) -> dict[str, np.ndarray]:
+    """The rows with low, middle and high values. Ties stay together, so a part may be absent."""
+    codes = np.searchsorted(np.quantile(values, [1 / 3, 2 / 3]), values)
+    return {name: codes == code for code, name in enumerate(THIRDS) if (codes == code).any()}
+
+
+def parts_of(outcome: Outcome) -> Iterator[tuple[str, np.ndarray]]:
+    """All rows, and then those of each class, each third of a number, or each end of follow-up."""
     yield ALL, np.ones(len(outcome), dtype=bool)
     if isinstance(outcome, Classes):
         for code in commonest_classes(outcome, MOST_CLASSES):
             yield str(outcome.classes[code]), outcome.codes == code
     elif isinstance(outcome, Survival):
-        yield from (("event", outcome.event), ("censored", ~outcome.event))
+        ends = {"event": outcome.event, "censored": ~outcome.event}
+        yield from ((name, rows) for name, rows in ends.items() if rows.any())
+    else:
+        yield from thirds(outcome.y).items()
 
 
 def cohort_table(features: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
     """Quartiles of numbers, and counts of categories with their share of the known values."""
-    parts, records = list(_parts(outcome)), []
+    parts, records = list(parts_of(outcome)), []
     for name, column in features.iloc[:, :MOST_FEATURES].items():
         known, coded = column.notna().to_numpy(), _as_levels(column)
         for label, rows in parts:
@@ -72,7 +83,7 @@ def missing_table(features: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
     """For the features with gaps, those with most first."""
     gaps = features.isna()
     counts = gaps.sum().sort_values(ascending=False, kind="stable").head(MOST_FEATURES)
-    parts = list(_parts(outcome))
+    parts = list(parts_of(outcome))
     records = [
         (name, label, missing := int(gaps[name].to_numpy()[rows].sum()), missing / rows.sum())
         for name in counts.index[counts > 0]
@@ -82,10 +93,13 @@ def missing_table(features: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
 
 
 def sample_size(features: pd.DataFrame, outcome: Outcome, units: np.ndarray) -> dict[str, Any]:
-    """`events` are the units that have the rarest class. A category counts once per extra level."""
+    """`events` are the units that have the rarest class or the event, or all for a number.
+
+    A category counts once per extra level.
+    """
     coded = features.select_dtypes(exclude=["number", "bool"])
     predictors = features.shape[1] + sum(max(coded[name].nunique() - 2, 0) for name in coded)
-    parts = dict(_parts(outcome))
+    parts = dict(parts_of(outcome))
     if isinstance(outcome, Classes):
         events = pd.Series(units).groupby(outcome.codes).nunique().min()
     else:

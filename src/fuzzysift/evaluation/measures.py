@@ -5,12 +5,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fuzzysift.core.outcome import Classes, Outcome
-from fuzzysift.evaluation import calibration
-from fuzzysift.evaluation.discrimination import auc
+from fuzzysift.core.outcome import Classes, Number, Outcome, Survival
+from fuzzysift.evaluation import calibration, horizon, number_errors
+from fuzzysift.evaluation.discrimination import auc, c_index
 from fuzzysift.evaluation.intervals import Estimate, average
 from fuzzysift.evaluation.metrics import log_losses, squared_errors
-from fuzzysift.evaluation.predictions import Predictions
+from fuzzysift.evaluation.predictions import COVERAGE, Predictions
 
 
 class Metric(NamedTuple):
@@ -63,13 +63,39 @@ def _rate(title: str, masks: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray
     return Metric(title, "higher", lambda p: p.share(*masks(p.events, _called(p))), True)
 
 
+def _also_at_horizon(
+    compute: Callable[[Predictions], Estimate],
+) -> Callable[[Predictions], Estimate]:
+    """A score of two classes serves a censored time, as the event by the horizon or none."""
+
+    def score(predictions: Predictions) -> Estimate:
+        timed = isinstance(predictions.outcome, Survival)
+        classes = horizon.at_horizon(predictions) if timed else predictions
+        return Estimate.undefined() if classes is None else compute(classes)
+
+    return score
+
+
+def _slope(predictions: Predictions) -> Estimate:
+    if isinstance(predictions.outcome, Number):
+        return number_errors.slope(predictions)
+    if not predictions.values.size:
+        return Estimate.undefined()
+    return _also_at_horizon(calibration.slope)(predictions)
+
+
+def _observed_over_expected(predictions: Predictions) -> Estimate:
+    timed = isinstance(predictions.outcome, Survival)
+    return (horizon if timed else calibration).observed_over_expected(predictions)
+
+
 METRICS = {
-    "auc": Metric("AUC", "higher", auc),
-    "brier": Metric("Brier score", "lower", brier),
+    "auc": Metric("AUC", "higher", _also_at_horizon(auc)),
+    "brier": Metric("Brier score", "lower", _also_at_horizon(brier)),
     "log_loss": Metric("Log loss", "lower", log_loss),
-    "calibration_slope": Metric("Calibration slope", 1.0, calibration.slope),
+    "calibration_slope": Metric("Calibration slope", 1.0, _slope, True),
     "calibration_intercept": Metric("Calibration intercept", 0.0, calibration.intercept),
-    "observed_expected": Metric("Observed / expected", 1.0, calibration.observed_over_expected),
+    "observed_expected": Metric("Observed / expected", 1.0, _observed_over_expected),
     "accuracy": Metric("Accuracy", "higher", accuracy, True),
     "balanced_accuracy": Metric("Balanced accuracy", "higher", balanced_accuracy, True),
     "sensitivity": _rate("Sensitivity", lambda events, called: (called, events)),
@@ -77,6 +103,12 @@ METRICS = {
     "ppv": _rate("PPV", lambda events, called: (events, called)),
     "npv": _rate("NPV", lambda events, called: (~events, ~called)),
     "flagged": Metric("Called positive", np.nan, lambda p: p.share(_called(p)), True),
+    "rmse": Metric("RMSE", "lower", number_errors.rmse, True),
+    "r2": Metric("R²", "higher", number_errors.r2, True),
+    "mae": Metric("MAE", "lower", number_errors.mae, True),
+    "mean_error": Metric("Mean error", 0.0, number_errors.mean_error, True),
+    "coverage": Metric(f"Coverage of {COVERAGE:.0%} intervals", COVERAGE, number_errors.coverage),
+    "c_index": Metric("C-index", "higher", c_index),
 }
 
 
@@ -100,6 +132,16 @@ CHOICES = {
         (*_SCORES, "calibration_slope", *_CALLS),
         (*_SCORES, "accuracy"),
         ("auc", "calibration_slope", "brier", "accuracy"),
+    ),
+    Number.kind: MetricChoice(
+        ("rmse", "r2", "mae", "calibration_slope", "mean_error", "coverage"),
+        ("rmse", "mae"),
+        ("rmse", "mean_error", "r2", "coverage"),
+    ),
+    Survival.kind: MetricChoice(
+        ("c_index", "auc", "brier", "calibration_slope", "observed_expected"),
+        ("c_index", "auc", "brier"),
+        ("c_index", "observed_expected", "auc", "calibration_slope", "brier"),
     ),
 }
 

@@ -43,6 +43,8 @@ class Method:
     role: Literal["predictor", "ablation", "selector"] = "predictor"
     as_published: bool = False  # Set up as in its paper.
     threaded: bool = False
+    # For a kind of outcome that it does not serve, the method that its job fits instead.
+    counterparts: Mapping[str, str] = field(default_factory=dict)
     curve: bool = False  # The report draws its accuracy against the partition size.
 
     @property
@@ -54,10 +56,19 @@ def _classes(factory: str) -> dict[str, str]:
     return {"classes": factory}
 
 
+def _each_kind(classes: str, number: str, survival: str = "") -> dict[str, str]:
+    return {"classes": classes, "number": number} | ({"survival": survival} if survival else {})
+
+
+_BASELINES = "fuzzysift.evaluation.outcome_baselines"
 _F1 = "fuzzysift.transform.classifier:F1TransformClassifier"
 _MFC = "fuzzysift.transform.mfc:MFCClassifier"
 _FFS = "fuzzysift.selection.features:FuzzyFeatureSelector"
-_MODEL = _classes("fuzzysift.boost.classifier:F1BoostClassifier")
+_MODEL = _each_kind(
+    "fuzzysift.boost.classifier:F1BoostClassifier",
+    "fuzzysift.boost.regressor:F1BoostRegressor",
+    "fuzzysift.boost.survival:F1BoostSurvival",
+)
 _NODES = {"n_nodes": (Annotated[int, Field(ge=2)] | None, None)}
 _GAMMA = Positive | Literal["scale"]
 _BORUTA = {"n_trees": (Count | None, None), "max_rounds": (Count | None, None)}
@@ -80,7 +91,11 @@ METHODS = {
     ),
     CARD: Method(
         title="Rule card",
-        factories=_classes("fuzzysift.rules.classifier:FuzzyRuleClassifier"),
+        factories=_each_kind(
+            "fuzzysift.rules.classifier:FuzzyRuleClassifier",
+            "fuzzysift.rules.regressor:FuzzyRuleRegressor",
+            "fuzzysift.rules.survival:FuzzyRuleSurvival",
+        ),
         settings={
             "max_rules": (Annotated[int, Field(ge=1, le=50)], 10),
             "class_weight": (Literal["balanced"] | None, None),
@@ -99,7 +114,9 @@ METHODS = {
     ),
     "forest": Method(
         title="Random forest",
-        factories=_classes("sklearn.ensemble:RandomForestClassifier"),
+        factories=_each_kind(
+            "sklearn.ensemble:RandomForestClassifier", f"{_BASELINES}:regression_forest"
+        ),
         settings={"n_estimators": (Count, 100), "max_rows": (Count, 100_000)},
         preprocessing={},
         threaded=True,
@@ -120,10 +137,26 @@ METHODS = {
         settings={"C": (Positive, 1.0)},
         fixed={"max_iter": 1000},
         preprocessing={"scale": True},
+        counterparts={"number": "ridge", "survival": "cox"},
+    ),
+    "ridge": Method(
+        title="Ridge regression",
+        factories={"number": f"{_BASELINES}:TunedRidge"},
+        settings={"max_rows": (Count, 100_000)},
+        preprocessing={"scale": True},
+    ),
+    "cox": Method(
+        title="Penalised Cox regression",
+        factories={"survival": f"{_BASELINES}:PenalisedCox"},
+        settings={"max_rows": (Count, 50_000), "max_columns": (Count, 500)},
+        preprocessing={"scale": True},
     ),
     "hist_gradient_boosting": Method(
         title="HistGradientBoosting",
-        factories=_classes("sklearn.ensemble:HistGradientBoostingClassifier"),
+        factories=_each_kind(
+            "sklearn.ensemble:HistGradientBoostingClassifier",
+            "sklearn.ensemble:HistGradientBoostingRegressor",
+        ),
         settings={
             "max_iter": (Count, 100),
             "learning_rate": (Positive, 0.1),
@@ -137,10 +170,29 @@ METHODS = {
         settings={"max_components": (Count, 15)},
         preprocessing={},
         inputs="spectrum",
+        counterparts={"number": "pls"},
+    ),
+    "pls": Method(
+        title="PLS",
+        factories={"number": f"{_BASELINES}:TunedPLS"},
+        settings={"max_components": (Count, 15)},
+        preprocessing={},
+        inputs="spectrum",
     ),
     "majority": Method(
         title="Majority class",
         factories=_classes("sklearn.dummy:DummyClassifier"),
+        preprocessing={"categories": "codes"},
+        counterparts={"number": "mean", "survival": "kaplan_meier"},
+    ),
+    "mean": Method(
+        title="The mean",
+        factories={"number": "sklearn.dummy:DummyRegressor"},
+        preprocessing={"categories": "codes"},
+    ),
+    "kaplan_meier": Method(
+        title="Kaplan-Meier",
+        factories={"survival": f"{_BASELINES}:KaplanMeier"},
         preprocessing={"categories": "codes"},
     ),
     "f1_paper": _paper_grid(
@@ -158,7 +210,7 @@ METHODS = {
         preprocessing={"categories": "codes", "scale": True},
         as_published=True,
     ),
-    "ffs": _selector(title="FFS", factories=_classes(_FFS)),
+    "ffs": _selector(title="FFS", factories=_each_kind(_FFS, _FFS, _FFS)),
     "ffs_paper": _selector(
         title="FFS (paper)", factories=_classes(f"{_FFS}.paper"), as_published=True
     ),
@@ -176,12 +228,20 @@ ABLATIONS = [name for name, method in METHODS.items() if method.role == "ablatio
 PUBLISHED_SELECTOR = "ffs_paper"
 
 
+def serving(name: str, kind: str) -> str | None:
+    """The method itself or its counterpart, whichever serves this kind of outcome."""
+    return name if kind in METHODS[name].factories else METHODS[name].counterparts.get(kind)
+
+
 def build(name: str, seed: int = 0, threads: int = 1, kind: str = "classes", **given: Any) -> Any:
     """An unfitted estimator for a kind of outcome. `given` replaces the method's defaults."""
     method = METHODS[name]
     defaults = {key: default for key, (_, default) in method.settings.items()}
     settings = {key: value for key, value in (defaults | given).items() if value is not None}
     caps = {cap: settings.pop(cap, None) for cap in ("max_rows", "max_columns")}
+    if kind != "classes":
+        settings.pop("class_weight", None)
+        settings |= {"outcome": kind} if method.role == "selector" else {}
     model = resolve_name(method.factories[kind])(**method.fixed, **settings)
     if hasattr(model, "random_state"):
         model.random_state = seed
@@ -191,4 +251,4 @@ def build(name: str, seed: int = 0, threads: int = 1, kind: str = "classes", **g
         return model
     from fuzzysift.evaluation.baselines import Baseline
 
-    return Baseline(model, **method.preprocessing, **caps, random_state=seed)
+    return Baseline(model, **method.preprocessing, **caps, random_state=seed, outcome=kind)

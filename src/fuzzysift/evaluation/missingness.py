@@ -1,29 +1,34 @@
 """Whether a fitted model takes a blank field for evidence."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from fuzzysift.core.outcome import Number, Survival
 from fuzzysift.evaluation.metrics import PROBABILITY_FLOOR
+from fuzzysift.evaluation.predictions import values_for
 from fuzzysift.evaluation.trials import thinned
 
 MOST_FIELDS, MOST_ROWS = 30, 500
 # Odds ratios: from the first a field is blanked with others, and from the second the model leans.
 SLIGHT, LEANS = 1.1, 1.5
+LOG_ODDS_PER_DEVIATION = np.pi / np.sqrt(3)  # That of the logistic distribution.
 COLUMNS = ["features", "class", "rows", "before", "after", "ratio", "odds_ratio", "leans"]
 
 
-def leaning(model: Any, features: pd.DataFrame, positive: int | None) -> pd.DataFrame:
+def leaning(model: Any, features: pd.DataFrame, outcome: Any) -> pd.DataFrame:
     """The mean predicted risk of rows that have a field, before and after it is blanked.
 
     There is a row for each field with gaps, and for the fields that push the same way together.
-    The strongest is first. Of several classes, a row speaks of the one that gains most.
+    The strongest is first. Of several classes, a row speaks of the one that gains most. For a
+    number it is the mean prediction, and a shift counts as the odds ratio that it amounts to.
     """
     gaps = features.isna().mean()
     fields = gaps[(gaps > 0) & (gaps < 1)].nlargest(MOST_FIELDS).index
-    effects = [_blank(model, features, [name], positive) for name in fields]
+    effects = [_blank(model, features, [name], outcome) for name in fields]
     alike: dict[tuple[str, bool], list[str]] = {}
     for effect in effects:
         if abs(np.log(effect["odds_ratio"])) >= np.log(SLIGHT):
@@ -31,7 +36,7 @@ def leaning(model: Any, features: pd.DataFrame, positive: int | None) -> pd.Data
                 effect["features"]
             )
     effects += [
-        _blank(model, features, names, positive)
+        _blank(model, features, names, outcome)
         for names in alike.values()
         if len(names) > 1 and features[names].notna().all(axis=1).any()
     ]
@@ -39,16 +44,20 @@ def leaning(model: Any, features: pd.DataFrame, positive: int | None) -> pd.Data
     return pd.DataFrame(effects, columns=COLUMNS)
 
 
-def _blank(
-    model: Any, features: pd.DataFrame, names: list[str], positive: int | None
-) -> dict[str, Any]:
+def _blank(model: Any, features: pd.DataFrame, names: list[str], outcome: Any) -> dict[str, Any]:
     complete = np.flatnonzero(features[names].notna().all(axis=1))
     rows = features.iloc[thinned(complete, MOST_ROWS)]
     blanked = rows.copy()
     for name in names:
         blanked[name] = rows[name].where(np.zeros(len(rows), dtype=bool))
+    if isinstance(outcome, Number):
+        means = [float(model.predict(table).mean()) for table in (rows, blanked)]
+        odds_ratio = np.exp(LOG_ODDS_PER_DEVIATION * (means[1] - means[0]) / outcome.values.std())
+        return _effect(names, "", len(rows), means, float(odds_ratio))
+    timed = isinstance(outcome, Survival)
+    positive, horizon = (0, outcome.horizon) if timed else (outcome.positive, None)
     before, after = (
-        np.clip(model.predict_proba(table), PROBABILITY_FLOOR, 1 - PROBABILITY_FLOOR)
+        np.clip(values_for(model, table, horizon), PROBABILITY_FLOOR, 1 - PROBABILITY_FLOOR)
         for table in (rows, blanked)
     )
     # Losing a value draws a risk towards the mean, which leaves the mean log odds as they were.
@@ -58,13 +67,19 @@ def _blank(
     odds_ratio = np.exp(logit(risks[1]) - logit(risks[0]))
     # Both must agree, since the log odds can move far where the risk stays near 0 or 1.
     odds_ratio = float(np.median([1, odds_ratio, np.exp(shifts[code])]))
+    return _effect(names, "" if timed else str(model.classes_[code]), len(rows), risks, odds_ratio)
+
+
+def _effect(
+    names: list[str], label: str, rows: int, means: Sequence[float], odds_ratio: float
+) -> dict[str, Any]:
     return {
         "features": names,
-        "class": str(model.classes_[code]),
-        "rows": len(rows),
-        "before": risks[0],
-        "after": risks[1],
-        "ratio": risks[1] / risks[0],
+        "class": label,
+        "rows": rows,
+        "before": means[0],
+        "after": means[1],
+        "ratio": means[1] / means[0] if means[0] else np.nan,
         "odds_ratio": odds_ratio,
         "leans": not 1 / LEANS < odds_ratio < LEANS,
     }

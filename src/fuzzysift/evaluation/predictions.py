@@ -7,12 +7,24 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from fuzzysift.core.outcome import Classes, Outcome
+from fuzzysift.core.outcome import Number, Outcome, Survival
+from fuzzysift.evaluation.censoring import risk_by_horizon
 from fuzzysift.evaluation.intervals import Estimate, Proportion
+
+COVERAGE = 0.9  # Of the prediction intervals of a number.
+
+
+def values_for(model: Any, X: Any, horizon: float | None = None) -> np.ndarray:
+    """What a model says of each row beyond `predict`, as `Predictions.values` holds it."""
+    if horizon is not None:
+        return model.predict_risk(X, horizon)[:, None]
+    if hasattr(model, "predict_interval"):
+        return model.predict_interval(X, COVERAGE)
+    return model.predict_proba(X) if hasattr(model, "predict_proba") else np.empty((len(X), 0))
 
 
 def probabilities_of(predictions: pd.DataFrame) -> np.ndarray:
-    """Rows × classes, with no columns for a method that gives labels only."""
+    """The `Predictions.values` in a frame of `run_trial`."""
     return predictions.filter(regex=r"^p\d+$").to_numpy()
 
 
@@ -21,12 +33,15 @@ class Predictions:
     """Each array has an entry for each prediction. Repeated folds give a row several."""
 
     outcome: Any  # An `Outcome`.
-    values: np.ndarray  # For classes, a column of probabilities for each, or no columns.
+    # A column of probabilities for each class, the two limits of a number's interval, or the risk
+    # by the horizon. A method that gives none of these has no columns.
+    values: np.ndarray
     calls: np.ndarray  # What `predict` gave: for classes, their codes.
     rows: np.ndarray  # Positions in the table.
     units: np.ndarray  # Coded 0, 1, ...
     splits: np.ndarray  # Which fitted model made the prediction.
     repeats: np.ndarray  # 0 for a row's first prediction, 1 for its second, ...
+    weights: Any = 1.0  # Or one for each, with a mean of 1, to make up for censored rows.
 
     @classmethod
     def of_cohort(
@@ -62,6 +77,7 @@ class Predictions:
             _renumber(self.units[chosen]),
             _renumber(self.splits[chosen]),
             self.repeats[chosen],
+            self.weights[chosen] if np.ndim(self.weights) else 1.0,
         )
 
     def against_rest(self, code: int) -> "Predictions":
@@ -73,8 +89,14 @@ class Predictions:
         return replace(self, outcome=self.outcome.against_rest(code), values=values, calls=calls)
 
     def guessing(self) -> "Predictions":
-        """What knowing only how common each class is would predict."""
-        outcome: Classes = self.outcome
+        """What knowing only the outcome's distribution in these rows would predict."""
+        outcome, rows = self.outcome, len(self.rows)
+        if isinstance(outcome, Number):
+            mean = np.full(rows, outcome.values.mean())
+            return replace(self, values=np.empty((rows, 0)), calls=mean)
+        if isinstance(outcome, Survival):
+            risks = np.full((rows, 1), risk_by_horizon(outcome))
+            return replace(self, values=risks, calls=np.zeros(rows))
         shares = np.bincount(outcome.codes, minlength=len(outcome.classes)) / len(outcome)
         values = np.broadcast_to(shares, (len(outcome), len(shares)))
         return replace(self, values=values, calls=np.full(len(outcome), shares.argmax()))
@@ -109,7 +131,8 @@ class Predictions:
         """Whether each fitted model says the same of every row. Models may still differ."""
         example = np.zeros(self.splits.max() + 1, dtype=np.int64)
         example[self.splits] = np.arange(len(self.splits))
-        return bool((self.values == self.values[example[self.splits]]).all())
+        said = self.values if self.values.size else self.calls
+        return bool((said == said[example[self.splits]]).all())
 
     @cached_property
     def _cells(self) -> np.ndarray:
@@ -122,6 +145,8 @@ class Predictions:
 
     def size(self, weights: np.ndarray | None = None) -> float:
         """Kish's effective number of units, where the predictions have these weights."""
+        if np.ndim(self.weights):
+            weights = self.weights if weights is None else self.weights * weights
         totals = np.bincount(self.units, weights).astype(float)
         return float(totals.sum() ** 2 / (totals @ totals))
 
@@ -132,8 +157,8 @@ class Predictions:
 
         `worst` are a low and a high mean that a unit could well have, though none here does.
         """
-        mean, size = float(values.mean()), self.size()
-        influence = self.by_unit((values - mean) / len(values))
+        mean, size = float((self.weights * values).mean()), self.size()
+        influence = self.by_unit(self.weights * (values - mean) / len(values))
         reach = max(mean - worst[0], 0) / size, max(worst[1] - mean, 0) / size
         return Estimate(mean, influence, size, self.folds, reach, limits)
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from fuzzysift.core.design import Design
 from fuzzysift.core.outcome import Outcome
+from fuzzysift.evaluation.range_risks import with_risks
 from fuzzysift.selection.effects import effects_on
 
 DESCRIBING = ["feature", "kind", "extent", "low", "high", "partner", "partner_extent", "favours"]
@@ -23,6 +24,8 @@ def then_and_now(
     if ranges.empty:
         return no_ranges()
     now, null = effects_on(ranges, features, outcome, design), outcome.effect(0.0)
+    if outcome.kind == "survival":
+        now = now.assign(**with_risks(ranges, features, outcome)[["rate_inside", "rate_outside"]])
     above, below = now["effect_low"] > null, now["effect_high"] < null
     verdict = np.select(
         [now["effect_low"].isna(), ~(above | below), above == (ranges["effect"] >= null)],

@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fuzzysift.core.outcome import Classes, Outcome
+from fuzzysift.evaluation.measures import METRICS, metrics_of
 from fuzzysift.evaluation.metrics import confusion, label_scores, log_loss
 from fuzzysift.evaluation.names import LEAK_FREE
-from fuzzysift.evaluation.predictions import probabilities_of
+from fuzzysift.evaluation.predictions import Predictions, probabilities_of
 from fuzzysift.evaluation.statistics import Interval, resampled_interval
 
 MEASURES = ["accuracy", "precision", "recall", "f1"]
@@ -20,33 +22,35 @@ METRIC_COLUMNS = [
 SUBSET_KEYS = ["selector", "protocol", "method", "setting", "scorer"]
 
 
-def _score(predictions: pd.DataFrame, codes: np.ndarray, positive: int | None) -> dict[str, float]:
-    truth = codes[predictions["row"]]
-    counts = confusion(truth, predictions["predicted"].to_numpy(), codes.max() + 1)
-    scores = label_scores(counts, positive)
+def _score(predictions: pd.DataFrame, outcome: Outcome) -> dict[str, float]:
+    if not isinstance(outcome, Classes):
+        leading, units = metrics_of(outcome)[0], np.arange(len(outcome))
+        scored = METRICS[leading](Predictions.of_splits(predictions, outcome, units))
+        return {"rows": len(predictions), leading: scored.value}
+    truth = outcome.codes[predictions["row"]]
+    counts = confusion(truth, predictions["predicted"].to_numpy(), len(outcome.classes))
+    scores = label_scores(counts, outcome.positive)
     if (probabilities := probabilities_of(predictions)).size:
         scores["log_loss"] = log_loss(truth, probabilities)
     return scores
 
 
 def score_splits(
-    records: pd.DataFrame, predictions: pd.DataFrame, codes: np.ndarray, positive: int | None
+    records: pd.DataFrame, predictions: pd.DataFrame, outcome: Outcome
 ) -> pd.DataFrame:
     """One row of scores per split and phase. A failed split keeps its rows, without scores."""
     keys = ["protocol", "split", "phase"]
     trials = records.merge(pd.DataFrame({"phase": ["test", "train"]}), how="cross")
     if predictions.empty:
-        return trials.assign(accuracy=np.nan)
+        return trials.assign(accuracy=np.nan) if isinstance(outcome, Classes) else trials
     scores = [
-        dict(zip(keys, key, strict=True)) | _score(part, codes, positive)
+        dict(zip(keys, key, strict=True)) | _score(part, outcome)
         for key, part in predictions.groupby(keys)
     ]
     return trials.merge(pd.DataFrame(scores), on=keys, how="left")
 
 
-def pool_splits(
-    scores: pd.DataFrame, predictions: pd.DataFrame, codes: np.ndarray, positive: int | None
-) -> pd.DataFrame:
+def pool_splits(scores: pd.DataFrame, predictions: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
     """One method's scores per protocol, over all splits' predictions together.
 
     Pooling keeps a rare class in the averages although most folds lack it. A method that fails
@@ -64,12 +68,15 @@ def pool_splits(
         else:
             mine = predictions[predictions["protocol"] == protocol]
             test, train = (mine[mine["phase"] == phase] for phase in ("test", "train"))
-            row |= _score(test, codes, positive)
-            row |= {f"train_{name}": s for name, s in _score(train, codes, positive).items()}
+            row |= _score(test, outcome)
+            row |= {f"train_{name}": s for name, s in _score(train, outcome).items()}
             row |= trials[["cpu_seconds", "n_nodes", "n_components"]].astype(float).mean().to_dict()
-            row["accuracy_sd"] = trials["accuracy"].std()
+            row["accuracy_sd"] = trials["accuracy"].std() if "accuracy" in trials else np.nan
         pooled.append(row)
-    return pd.DataFrame(pooled, columns=METRIC_COLUMNS)
+    if isinstance(outcome, Classes):
+        return pd.DataFrame(pooled, columns=METRIC_COLUMNS)
+    columns = ["method", "protocol", f"train_{metrics_of(outcome)[0]}", *METRIC_COLUMNS[-4:]]
+    return pd.DataFrame(pooled, columns=columns)
 
 
 def pool_subsets(selection: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """Training and test rows under each protocol."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,7 @@ def ambiguous_rows(features: pd.DataFrame, labels: pd.Series) -> np.ndarray:
 
 
 def leak_free_splits(
-    labels: pd.Series, units: np.ndarray, folds: int, repeats: int, seed: int
+    labels: Any, units: np.ndarray, folds: int, repeats: int, seed: int
 ) -> list[Split]:
     """Repeated stratified folds that never part a unit. Five folds are five 80/20 splits."""
     if units.max() + 1 < folds:

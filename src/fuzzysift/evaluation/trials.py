@@ -1,4 +1,4 @@
-"""Fitting one classifier on one split."""
+"""Fitting one method on one split."""
 
 import time
 import warnings
@@ -11,7 +11,9 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from fuzzysift.core.errors import Refusal
+from fuzzysift.core.outcome import Classes, Survival
 from fuzzysift.evaluation.baselines import fit_with_groups
+from fuzzysift.evaluation.predictions import values_for
 from fuzzysift.evaluation.splits import Split
 
 TRAINING_ROWS_SCORED = 5_000
@@ -25,15 +27,20 @@ def thinned(rows: np.ndarray, most: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
-def warm_up(model: Any, X: pd.DataFrame, codes: np.ndarray, split: Split) -> None:
+def target(outcome: Any, rows: np.ndarray) -> Any:
+    """What a model is fitted to. Classes are given by their codes."""
+    return outcome.codes[rows] if isinstance(outcome, Classes) else outcome.take(rows)
+
+
+def warm_up(model: Any, X: pd.DataFrame, outcome: Any, split: Split) -> None:
     """Fit on a few rows, so that compiling or loading kernels does not count as CPU time."""
     rows = thinned(split.train, WARM_UP_ROWS)
     with suppress(Refusal), warnings.catch_warnings(action="ignore"):
-        clone(model).fit(X.iloc[rows], codes[rows]).predict(X.iloc[rows])
+        clone(model).fit(X.iloc[rows], target(outcome, rows)).predict(X.iloc[rows])
 
 
 def run_trial(
-    model: Any, X: pd.DataFrame, codes: np.ndarray, units: np.ndarray, split: Split
+    model: Any, X: pd.DataFrame, outcome: Any, units: np.ndarray, split: Split
 ) -> tuple[dict[str, Any], pd.DataFrame]:
     """Return a record of the fit, and predictions for the test rows and for training rows.
 
@@ -42,12 +49,13 @@ def run_trial(
     record = {"protocol": split.protocol, "split": split.number, "failure": "", "note": ""}
     start = time.process_time()
     try:
-        if len(np.unique(codes[split.train])) < 2:
-            raise Refusal("The rows that are left to learn from hold fewer than two classes.")
+        _check_training_rows(outcome.take(split.train))
         # The paper's network stops at 100 epochs whether or not it has converged.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            fit_with_groups(model, X.iloc[split.train], codes[split.train], units[split.train])
-        test = predictions_for(model, X, split.test, codes.max() + 1).assign(phase="test")
+            fit_with_groups(
+                model, X.iloc[split.train], target(outcome, split.train), units[split.train]
+            )
+        test = predictions_for(model, X, split.test, outcome).assign(phase="test")
     except Refusal as error:
         cause = " ".join(str(error).split()).partition(". ")[0]  # The rest advises programmers.
         return record | {"failure": f"{cause.rstrip('.')}."}, pd.DataFrame()
@@ -56,15 +64,25 @@ def run_trial(
     record["n_nodes"] = getattr(model, "n_nodes_", np.nan)
     record["n_components"] = getattr(model, "n_components_", np.nan)
     seen = thinned(split.train, TRAINING_ROWS_SCORED)
-    train = predictions_for(model, X, seen, codes.max() + 1).assign(phase="train")
+    train = predictions_for(model, X, seen, outcome).assign(phase="train")
     return record, pd.concat([train, test]).assign(protocol=split.protocol, split=split.number)
 
 
-def predictions_for(model: Any, X: pd.DataFrame, rows: np.ndarray, classes: int) -> pd.DataFrame:
+def _check_training_rows(outcome: Any) -> None:
+    left = "The rows that are left to learn from"
+    if isinstance(outcome, Survival):
+        if not outcome.event.any() or outcome.time.max() < outcome.horizon:
+            raise Refusal(f"{left} hold no event, or do not reach the horizon.")
+    elif len(np.unique(outcome.cases)) < 2:
+        kinds = "classes" if isinstance(outcome, Classes) else "values"
+        raise Refusal(f"{left} hold fewer than two {kinds}.")
+
+
+def predictions_for(model: Any, X: pd.DataFrame, rows: np.ndarray, outcome: Any) -> pd.DataFrame:
     predictions = pd.DataFrame({"row": rows, "predicted": model.predict(X.iloc[rows])})
-    if not hasattr(model, "predict_proba"):
-        return predictions
-    # A class with one row is missing from one training set.
-    probabilities = np.zeros((len(rows), classes), dtype=np.float32)
-    probabilities[:, model.classes_] = model.predict_proba(X.iloc[rows])
-    return predictions.join(pd.DataFrame(probabilities).add_prefix("p"))
+    values = values_for(model, X.iloc[rows], getattr(outcome, "horizon", None))
+    if isinstance(outcome, Classes) and values.shape[1]:
+        # A class with one row is missing from one training set.
+        known, values = values, np.zeros((len(rows), len(outcome.classes)), dtype=np.float32)
+        values[:, model.classes_] = known
+    return predictions.join(pd.DataFrame(values).add_prefix("p"))

@@ -7,8 +7,9 @@ from fuzzysift.evaluation.measures import METRICS
 from fuzzysift.report import wording
 from fuzzysift.report.document import Block, Table
 from fuzzysift.report.estimates import compared, difference, interval
+from fuzzysift.report.outcome_wording import scored_when
 from fuzzysift.report.performance_section import lead, score
-from fuzzysift.report.results import Results, Section, pick
+from fuzzysift.report.results import ANY_OUTCOME, Results, Section, pick
 
 WITHOUT_DOMINANT = "without_dominant"
 
@@ -26,14 +27,17 @@ def _rivals(results: Results) -> dict[str, str]:
 def findings(results: Results) -> list[str]:
     lines = []
     for rival, columns in _rivals(results).items():
-        auc, gain = interval(score(results, "auc", rival)), lead(results, "auc", rival)
+        gain = lead(results, results.leading, rival)
+        scored = (
+            f"the {results.leading_title} is {interval(score(results, results.leading, rival))}"
+        )
         if rival == COVARIATES:
             lines.append(
-                f"With {columns} alone, the AUC is {auc}. The full model's is {compared(gain)} "
+                f"With {columns} alone, {scored}. The full model's is {compared(gain)} "
                 f"that, with a difference of {interval(gain, sign='+')}."
             )
         else:
-            lines.append(f"Most of the model rests on {columns}, without which the AUC is {auc}.")
+            lines.append(f"Most of the model rests on {columns}, without which {scored}.")
             if columns not in results.facts["covariates"]:
                 lines[-1] += (
                     " Check that it is known at the time of prediction, and does not follow from "
@@ -61,7 +65,7 @@ def blocks(results: Results) -> list[Block]:
         )
         caption = (
             f"{smaller}: the same kind of model, {fitted}. The intervals are "
-            "95%, and that of the difference is paired."
+            "95%, and that of the difference is paired." + scored_when(results)
         )
         tables.append(Table(rival.replace("_", "-"), caption, table))
     return tables
@@ -76,5 +80,5 @@ def methods(results: Results) -> list[str]:
 
 
 ADDED_VALUE = Section(
-    "added-value", "What the features add", ("assessment",), blocks, findings, methods
+    "added-value", "What the features add", ("assessment",), blocks, findings, methods, ANY_OUTCOME
 )

@@ -11,8 +11,8 @@ from fuzzysift.report import profile_figures as draw
 from fuzzysift.report import wording
 from fuzzysift.report.canvas import COLOURS
 from fuzzysift.report.document import Block, Figure, Figures, Table, Text
-from fuzzysift.report.profile_parts import ALL_OUTCOMES, Groups, adjusting, score_figure
-from fuzzysift.report.results import Results, Section
+from fuzzysift.report.profile_parts import Groups, adjusting, score_figure
+from fuzzysift.report.results import ANY_OUTCOME, Results, Section
 from fuzzysift.selection.ranges import DIRECTIONS
 from fuzzysift.tables.spectra import axis, stretches
 
@@ -257,4 +257,4 @@ def beside_spectrum(section: Section) -> Section:
 
 
 READS = ("profile", "bands", "components", "explanation", "ranges")
-BANDS = Section("bands", "Bands of the spectrum", READS, blocks, findings, methods, ALL_OUTCOMES)
+BANDS = Section("bands", "Bands of the spectrum", READS, blocks, findings, methods, ANY_OUTCOME)

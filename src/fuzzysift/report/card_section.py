@@ -6,14 +6,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from fuzzysift.evaluation.measures import METRICS
+from fuzzysift.evaluation.measures import CHOICES, METRICS
 from fuzzysift.evaluation.names import CARD, LEAK_FREE
 from fuzzysift.report import wording
 from fuzzysift.report.canvas import BAND, BLUE, VERMILION, drawing, legend
 from fuzzysift.report.document import Block, Figure, Figures, Points, Table, Text
 from fuzzysift.report.estimates import compared, difference, interval, one
+from fuzzysift.report.outcome_wording import scored_when
 from fuzzysift.report.performance_section import lead, score
-from fuzzysift.report.results import Results, Section, pick
+from fuzzysift.report.results import ANY_OUTCOME, Results, Section, pick
 
 
 def _card(results: Results) -> dict[str, Any]:
@@ -39,11 +40,11 @@ def findings(results: Results) -> list[str]:
         return ["The rule card is empty: no rule did better than chance."]
     features = wording.count(len(_card(results)["features"]), "feature")
     text = f"A card of {wording.count(_size(results), 'rule')} on {features} can be used by hand."
-    gap = _card_lead(results, "auc")
+    gap = _card_lead(results, results.leading)
     if pd.notna(gap["estimate"]):
         text += (
-            f" Its AUC is {interval(score(results, 'auc', CARD))}, {compared(gap)} the full "
-            f"model's: the difference is {interval(gap, sign='+')}."
+            f" Its {results.leading_title} is {interval(score(results, results.leading, CARD))}, "
+            f"{compared(gap)} the full model's: the difference is {interval(gap, sign='+')}."
         )
     return [text]
 
@@ -63,6 +64,8 @@ def _the_card(results: Results, card: dict[str, Any]) -> list[Block]:
     rules, lookup = pd.DataFrame(card["rules"]), pd.DataFrame(card["table"])
     signed = rules.assign(**{name: rules[name].map("{:+}".format) for name in rules.columns[1:]})
     aim = f"the risk of {results.event}" if results.positive else f"each class of {results.event}"
+    if results.kind != "classes":
+        aim = f"the risk of {results.event}" if results.kind == "survival" else results.event
     caption = (
         f"The card for {aim}, refitted on all rows, with the most useful rule first. It is the "
         "whole model. Each rule's points hold given the other rules. They are no test, and no "
@@ -105,11 +108,11 @@ def _its_cost(results: Results) -> list[Block]:
             "Card less full model": difference(_card_lead(results, metric)),
         }
         for metric in own["metric"]
-        if metric in ("auc", "brier", "log_loss", "calibration_slope", "accuracy")
+        if metric in (*CHOICES[results.kind].compared, "calibration_slope", "coverage")
     )
     caption = (
         "What the card costs, on the same folds, with 95% intervals. Each fold chose its own rules "
-        "from its training rows."
+        "from its training rows." + scored_when(results)
     )
     path = pd.DataFrame(results["card_facts"]["by_rules"])
     drawn = path[1:] if len(path) > 2 else path  # Guessing would squeeze the rest together.
@@ -154,5 +157,11 @@ def methods(results: Results) -> list[str]:
 
 
 RULE_CARD = Section(
-    "card", "The rule card", ("assessment", "explanation", "card"), blocks, findings, methods
+    "card",
+    "The rule card",
+    ("assessment", "explanation", "card"),
+    blocks,
+    findings,
+    methods,
+    ANY_OUTCOME,
 )

@@ -9,10 +9,11 @@ import pandas as pd
 from fuzzysift.evaluation.description import ALL
 from fuzzysift.report import wording
 from fuzzysift.report.document import Block, Points, Table, Text
-from fuzzysift.report.estimates import percent
-from fuzzysift.report.results import Results, Section
+from fuzzysift.report.estimates import amount, percent
+from fuzzysift.report.results import ANY_OUTCOME, Results, Section
 
 ASIDES = ("The header", "The positive class")  # Notes that a manuscript has no use for.
+COUNTED = {"classes": " of the rarest class", "number": "", "survival": " with the event"}
 FEW_EVENTS_PER_PREDICTOR = 10  # The usual rule of thumb.
 
 
@@ -20,8 +21,10 @@ def _events(results: Results) -> str:
     size = results["assessment"].size
     ratio = size["events_per_predictor"]
     events = wording.count(size["events"], "group" if "group" in results.rows else "row")
+    counted = "Rows" if results.kind == "number" else "Events"
+    events += COUNTED[results.kind]
     return (
-        f"Events per predictor are {_rounded(ratio, 10 * ratio)} ({events} of the rarest class for "
+        f"{counted} per predictor are {_rounded(ratio, 10 * ratio)} ({events} for "
         f"{wording.count(size['predictors'], 'predictor')})"
     )
 
@@ -34,12 +37,11 @@ def findings(results: Results) -> list[str]:
 
 
 def blocks(results: Results) -> list[Block]:
-    assessment, sizes = results["assessment"], results.labels.value_counts().sort_index()
-    classes = wording.listing([f"“{name}” ({size:,})" for name, size in sizes.items()], most=12)
+    assessment = results["assessment"]
     text = (
         f"{wording.count(len(results.rows), 'row')} and "
         f"{wording.count(results.features.shape[1], 'feature')}. "
-        f"The classes of {results.facts['target']} are {classes}."
+        f"{_outcome(results)}"
     )
     apart = results.rows["group"].nunique() if "group" in results.rows else len(results.rows)
     if "group" in results.rows:
@@ -58,6 +60,21 @@ def blocks(results: Results) -> list[Block]:
         if len(assessment.missing):
             shown.append(_missing(results))
     return shown
+
+
+def _outcome(results: Results) -> str:
+    target, outcome = results.facts["target"], results.outcome
+    if results.kind == "number":
+        ends = map(amount, np.quantile(outcome.values, [0, 1, 1 / 3, 2 / 3]))
+        return "{} runs from {} to {}, and its thirds meet at {} and {}.".format(target, *ends)
+    sizes = results.rows["label"].value_counts().sort_index()
+    classes = wording.listing([f"“{name}” ({size:,})" for name, size in sizes.items()], most=12)
+    if results.kind == "classes":
+        return f"The classes of {target} are {classes}."
+    return (
+        f"{target} is {classes}. The rows were followed until a median {results.facts['time']} of "
+        f"{amount(np.median(outcome.time))}, and at most {amount(outcome.time.max())}."
+    )
 
 
 def _rounded(value: float, spread: float) -> str:
@@ -107,8 +124,8 @@ def _missing(results: Results) -> Table:
         rows.setdefault(name, {"Feature": name})[titles[label]] = f"{count:,} ({percent(share)})"
     gaps = results.features.isna()
     caption = (
-        f"Missing values by class. They are in {wording.count(gaps.any(axis=1).sum(), 'row')} and "
-        f"{wording.count(gaps.any().sum(), 'feature')}."
+        f"Missing values by outcome. They are in {wording.count(gaps.any(axis=1).sum(), 'row')} "
+        f"and {wording.count(gaps.any().sum(), 'feature')}."
     )
     return Table("missing", caption, pd.DataFrame(rows.values()), 12, missing)
 
@@ -123,4 +140,4 @@ def methods(results: Results) -> list[str]:
     ]
 
 
-DATA = Section("data", "The data", ("assessment",), blocks, findings, methods)
+DATA = Section("data", "The data", ("assessment",), blocks, findings, methods, ANY_OUTCOME)

@@ -9,6 +9,8 @@ from fuzzysift.evaluation.measures import METRICS
 from fuzzysift.report.results import pick
 
 SHARES = {"accuracy", "balanced_accuracy", "sensitivity", "specificity", "ppv", "npv", "flagged"}
+SHARES |= {"coverage"}
+AMOUNTS = {"rmse", "mae", "mean_error"}  # In the outcome's own unit.
 RATIOS = {"calibration_slope", "calibration_intercept", "observed_expected"}
 # Rounding onto one of these would hide which side of it a limit is on, or pass for perfection.
 LANDMARKS = (0, 0.5, 1)
@@ -26,11 +28,21 @@ def number(value: float, metric: str = "", sign: str = "", marks: Any = LANDMARK
     """As the metric is usually printed. `sign` is "+" for a difference, which has no % sign."""
     if pd.isna(value):
         return "–"
+    if metric in AMOUNTS:
+        return amount(value, sign)
     scale, least = (100, 1) if metric in SHARES else (1, 2 if metric in RATIOS else 3)
     hidden = [mark * scale for mark in marks if abs(value - mark) > 1e-9]
     choices = range(least, least + MOST_EXTRA_DIGITS + 1)
     digits = next((n for n in choices if round(value * scale, n) not in hidden), choices[-1])
     return f"{value * scale:{sign}z.{digits}f}" + "%" * (metric in SHARES and not sign)
+
+
+def amount(value: float, sign: str = "") -> str:
+    """With three significant digits, and all that stand before the decimal point."""
+    if pd.isna(value):
+        return "–"
+    digits = max(0, 2 - int(np.floor(np.log10(abs(value))))) if value else 0
+    return f"{value:{sign}.{digits}f}" if digits < 9 else f"{value:{sign}.2e}"
 
 
 def percent(share: float) -> str:

@@ -123,7 +123,7 @@ def _level(value: Any, most: int = 18) -> str:
 
 
 @drawing
-def term_surface(axes: Axes, points: pd.DataFrame, names: list[str]) -> None:
+def term_surface(axes: Axes, points: pd.DataFrame, names: list[str], scale: str = "") -> None:
     """The class whose score the term moves most. Axes are in steps of the surface's own grid."""
     label = points.groupby("class")["score"].std().idxmax()
     known = points[(points["class"] == label) & ~points["missing"]]
@@ -137,4 +137,4 @@ def term_surface(axes: Axes, points: pd.DataFrame, names: list[str]) -> None:
     if grid.columns.dtype.kind == "O":
         axes.tick_params(axis="x", rotation=60, labelrotation_mode="xtick")
     axes.set(xlabel=short(names[0]), ylabel=short(names[1], 24))
-    axes.figure.colorbar(image, label=f"Added for “{short(label, 14)}”", fraction=0.05)
+    axes.figure.colorbar(image, label=scale or f"Added for “{short(label, 14)}”", fraction=0.05)

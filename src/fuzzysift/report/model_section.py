@@ -1,16 +1,17 @@
 """What the model learned."""
 
+from collections.abc import Callable
+
 import pandas as pd
 
 from fuzzysift.boost.training import PARTS
-from fuzzysift.evaluation.assessment import GUESSING
 from fuzzysift.report import model_figures as draw
 from fuzzysift.report import wording
 from fuzzysift.report.canvas import short
 from fuzzysift.report.document import Block, Figure, Figures, Table, Text
-from fuzzysift.report.estimates import percent
+from fuzzysift.report.estimates import amount, percent
 from fuzzysift.report.performance_section import lead
-from fuzzysift.report.results import Results, Section
+from fuzzysift.report.results import ANY_OUTCOME, Results, Section
 
 MOST_VALUES_AS_LEVELS = 3
 
@@ -19,29 +20,48 @@ def _leaning(results: Results) -> pd.DataFrame:
     return pd.DataFrame(results["explanation_facts"]["leaning"])
 
 
+def _predicted(results: Results) -> tuple[str, Callable[[float], str]]:
+    """What the model says of a row, and how that is written."""
+    if results.kind == "number":
+        return "prediction", amount
+    return f"risk by {results.horizon}" if results.kind == "survival" else "probability", percent
+
+
+def _scale(results: Results) -> str:
+    """What the terms add up to."""
+    if results.kind == "number":
+        return f"the predicted {results.event}. A term is drawn about its mean"
+    if results.kind == "classes" and results.positive is None:
+        return "a score for each class. A term is drawn about its mean"
+    scale = "hazard" if results.kind == "survival" else "odds"
+    return (
+        f"the log {scale} of {results.event}. A term is drawn about its mean, and a rise of 0.7 "
+        f"doubles the {scale}" + ", at all times alike" * (results.kind == "survival")
+    )
+
+
 def findings(results: Results) -> list[str]:
     leaning = _leaning(results)
     if not leaning["leans"].any():
         return []
     row = leaning[leaning["leans"]].iloc[0]
+    said, shown = _predicted(results)
+    said += f" of “{row['class']}”" if row["class"] else ""
     return [
         f"The model leans on what is missing: blanking {wording.listing(row['features'], most=4)} "
-        f"moves the mean probability of “{row['class']}” from {percent(row['before'])} to "
-        f"{percent(row['after'])}. It may mislead where values go missing for other reasons."
+        f"moves the mean {said} from {shown(row['before'])} to "
+        f"{shown(row['after'])}. It may mislead where values go missing for other reasons."
     ]
 
 
 def blocks(results: Results) -> list[Block]:
-    facts, two = results["explanation_facts"], results.positive is not None
+    facts = results["explanation_facts"]
     text = (
         "The saved model was refitted on all rows. It adds up terms, each in one feature or a few, "
-        + (f"to the log odds of {results.event}. " if two else "to a score for each class. ")
-        + "A term is drawn about its mean"
-        + ", and a rise of 0.7 doubles the odds" * two
-        + ". Terms describe the model, not causes, and features that move together share their "
-        "effect."
+        f"to {_scale(results)}. Terms describe the model, not causes, and features that move "
+        "together share their effect."
     )
-    if lead(results, "auc", GUESSING)["verdict"] != "better":
+    if lead(results, results.leading, results.guess)["verdict"] != "better":
         text += " This model is not clearly better than guessing, so what follows may be noise."
     figures = []
     if results["explanation"]["importance"].any():
@@ -61,13 +81,16 @@ def blocks(results: Results) -> list[Block]:
         )
         shown.append(Table("rules", caption, rules.rename(columns=str.capitalize)))
     if len(leaning := _leaning(results)):
-        shown.append(_leaning_table(leaning))
+        shown.append(_leaning_table(results, leaning))
     return shown
 
 
 def term_figure(results: Results, names: list[str], points: pd.DataFrame) -> tuple[str, str]:
     """A caption and a figure."""
-    scale = "Added to the class's score"
+    scale, label = "Added to the class's score", ""
+    if results.kind != "classes":
+        points, number = points.assign(**{"class": ""}), f"Added to {short(results.event, 24)}"
+        scale = label = number if results.kind == "number" else "Added log hazard"
     if (positive := results.positive) is not None:
         scale = f"Added log odds of “{short(positive, 12)}”"
         if points["class"].iloc[0] != positive:  # The model scores the second class.
@@ -77,7 +100,7 @@ def term_figure(results: Results, names: list[str], points: pd.DataFrame) -> tup
             points[points.columns.intersection(["score", "low", "high"])] *= -1
     if len(names) == 2:
         caption = f"What {names[0]} and {names[1]} add together, beyond their own terms."
-        return caption, draw.term_surface(points, names)
+        return caption, draw.term_surface(points, names, label)
     values = results.features[names[0]]
     if not values.isna().any():
         points = points[~points["missing"]]
@@ -94,17 +117,18 @@ def term_figure(results: Results, names: list[str], points: pd.DataFrame) -> tup
     return caption, draw.term_curve(points, values, scale)
 
 
-def _leaning_table(leaning: pd.DataFrame) -> Table:
+def _leaning_table(results: Results, leaning: pd.DataFrame) -> Table:
+    said, shown = _predicted(results)
     table = {
         "Blanked": leaning["features"].map(wording.listing),
-        "Class": leaning["class"],
+        **({"Class": leaning["class"]} if results.kind == "classes" else {}),
         "Rows tried": leaning["rows"],
-        "Mean probability before": leaning["before"].map(percent),
-        "After": leaning["after"].map(percent),
+        f"Mean {said} before": leaning["before"].map(shown),
+        "After": leaning["after"].map(shown),
         "The model leans on it": leaning["leans"].map({True: "Yes", False: "No"}),
     }
     caption = (
-        "What a blank field does: the mean predicted probability of rows that have a value, before "
+        f"What a blank field does: the mean {said} of rows that have a value, before "
         "and after it is removed. A model that leans on a blank depends on why values were "
         "missing in this table."
     )
@@ -121,6 +145,8 @@ def methods(results: Results) -> list[str]:
         "partitions (lines, curves and broad interactions), and boosted F¹-transforms after "
         "Cardone and Di Martino (2023).",
         *[f"As the table is wide, ridge fits on {more} joined the blend."] * bool(more),
+        *["It was fitted by Cox's partial likelihood, so it assumes proportional hazards."]
+        * (results.kind == "survival"),
         "It takes categories and missing values as they are. Folds within the training rows set "
         "each part's weight and the number of boosted rounds.",
         f"Refitted on all rows, it had {wording.count(facts['rounds'], 'round')}"
@@ -129,4 +155,4 @@ def methods(results: Results) -> list[str]:
 
 
 READS = ("explanation", "assessment")
-FULL_MODEL = Section("model", "The model", READS, blocks, findings, methods)
+FULL_MODEL = Section("model", "The model", READS, blocks, findings, methods, ANY_OUTCOME)

@@ -6,8 +6,8 @@ from scipy.special import log_ndtr
 
 from fuzzysift.report import profile_figures as draw
 from fuzzysift.report.document import Block, Figure, Figures, Table
-from fuzzysift.report.profile_parts import ALL_OUTCOMES, Groups, adjusting, score_figure
-from fuzzysift.report.results import Results, Section, pick
+from fuzzysift.report.profile_parts import Groups, adjusting, score_figure
+from fuzzysift.report.results import ANY_OUTCOME, Results, Section, pick
 
 
 def _points(results: Results, groups: Groups) -> pd.DataFrame:
@@ -49,4 +49,4 @@ def blocks(results: Results) -> list[Block]:
 
 
 READS = ("profile", "components", "ranges")
-OMICS = Section("omics", "All features at a glance", READS, blocks, outcomes=ALL_OUTCOMES)
+OMICS = Section("omics", "All features at a glance", READS, blocks, outcomes=ANY_OUTCOME)

@@ -1,11 +1,13 @@
 """What was found across datasets."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
 from fuzzysift.evaluation.assessment import INTERVAL, verdict
 from fuzzysift.evaluation.comparison import Comparison
-from fuzzysift.evaluation.measures import METRICS
+from fuzzysift.evaluation.measures import CHOICES, METRICS
 from fuzzysift.evaluation.methods import METHODS, PREDICTORS
 from fuzzysift.evaluation.names import LEAK_FREE, MODEL, PUBLISHED
 from fuzzysift.evaluation.statistics import friedman, mean_ranks, paired_interval
@@ -17,6 +19,8 @@ from fuzzysift.report.document import Block, Figure, Figures, Heading, Table, Te
 from fuzzysift.report.estimates import compared, difference, interval, number
 from fuzzysift.report.results import pick
 from fuzzysift.report.run import Run
+
+KINDS = {"classes": "classes", "number": "a number", "survival": "a time to an event"}
 
 
 def once_each(run: Run, frame: pd.DataFrame, left_out: str = "spectf349") -> pd.DataFrame:
@@ -62,7 +66,16 @@ def ranking_finding(run: Run) -> str:
 
 
 def overview_findings(run: Run) -> list[str]:
-    findings = [ranking_finding(run)]
+    classes = run.of_kind("classes")
+    compare = len(classes.sections) > 1 or classes.sections == run.sections
+    findings = [ranking_finding(classes)] if compare else []
+    if classes.sections != run.sections:
+        sizes = Counter(section["outcome"] for section in run.sections.values())
+        kinds = wording.listing([f"{KINDS[kind]} in {size:,}" for kind, size in sizes.items()])
+        compared_on = " Methods are ranked on the datasets with classes alone." * compare
+        findings.insert(
+            0, f"Of {len(run.sections):,} datasets, the outcome is {kinds}.{compared_on}"
+        )
     ranges = run.ranges
     with_ranges = ranges["dataset"].nunique()
     findings.append(
@@ -70,7 +83,7 @@ def overview_findings(run: Run) -> list[str]:
         f"{wording.count(len(ranges), 'range')} in all, each with a p-value corrected for the "
         "search."
     )
-    return findings + paper_findings(run)
+    return findings + (paper_findings(classes) if classes.sections else [])
 
 
 def paper_findings(run: Run) -> list[str]:
@@ -102,6 +115,37 @@ def paper_findings(run: Run) -> list[str]:
             f"{sound} when it does not."
         )
     return findings
+
+
+def outcome_tables(run: Run) -> list[Block]:
+    """One for each kind of outcome, since each has its own scores."""
+    parts = {kind: part for kind in KINDS if (part := run.of_kind(kind)).sections}
+    return [
+        dataset_table(part) if kind == "classes" else _outcome_table(part, kind)
+        for kind, part in parts.items()
+    ]
+
+
+def _outcome_table(run: Run, kind: str) -> Table:
+    rows, (leading, second, *_) = [], CHOICES[kind].overall
+    for name, section in run.sections.items():
+        metrics = pick(run.metrics, dataset=name, protocol=LEAK_FREE, method=list(PREDICTORS))
+        metrics = metrics.set_index("method")
+        relevant = pick(run.ranges, dataset=name)["feature"].nunique()
+        row = {"Dataset": run.title(name), "Outcome": section["target"], "Rows": section["rows"]}
+        row["Relevant features"] = f"{relevant} of {section['features']}"
+        if kind == "survival":
+            row["Horizon"] = f"{section['time']} = {section['horizon']:.10g}"
+        for metric in (leading, second):
+            scores = metrics.loc[MODEL].reindex([metric, f"{metric}_low", f"{metric}_high"])
+            row[METRICS[metric].title] = interval({"metric": metric, **scores.set_axis(INTERVAL)})
+        if len(others := metrics.reindex(columns=[leading])[leading].drop(MODEL).dropna()):
+            best = others.idxmin() if METRICS[leading].ideal == "lower" else others.idxmax()
+            row[f"Best other {METRICS[leading].title}"] = number(others[best], leading)
+            row["Which"] = TITLES[str(best)]
+        rows.append(row)
+    caption = f"F¹ boosting's cross-validated scores for {KINDS[kind]}, with 95% intervals."
+    return Table(f"overview-{kind}", caption, pd.DataFrame(rows))
 
 
 def dataset_table(run: Run) -> Table:

@@ -11,7 +11,7 @@ from fuzzysift.evaluation.subsets import CHOSEN
 from fuzzysift.report import document, wording
 from fuzzysift.report.document import Block, Heading, Links, Points, Rendered, Table, Text, to_page
 from fuzzysift.report.export import to_csv
-from fuzzysift.report.overview import comparison_blocks, dataset_table, overview_findings
+from fuzzysift.report.overview import comparison_blocks, outcome_tables, overview_findings
 from fuzzysift.report.results import pick
 from fuzzysift.report.run import Run
 from fuzzysift.tables.sources import DATASETS
@@ -38,7 +38,9 @@ def report_files(run: Run) -> dict[str, str]:
         if len(own) <= MOST_TABLES_IN_FINDINGS:
             findings += [f"{name}: {section['findings'][0]}" for name, section in own.items()]
             further = [f"{name}: {line}" for name in own for line in own[name]["findings"][1:]]
-        opening, rest = [dataset_table(run)], comparison_blocks(run)
+        opening, rest = outcome_tables(run), []
+        if len((classes := run.of_kind("classes")).sections) > 1:
+            rest += comparison_blocks(classes)
         if len(run.sections) <= MOST_SECTIONS_ON_A_PAGE:
             rest += dataset_sections(run)
         else:
@@ -121,7 +123,7 @@ def all_metrics(run: Run) -> pd.DataFrame:
     variant = subsets["selector"].str.removeprefix("ffs")
     subsets = subsets.assign(method=subsets["method"] + variant + "/" + subsets["scorer"])
     shared = [column for column in subsets if column in run.metrics or column == "features"]
-    metrics = pd.concat([run.metrics, subsets[shared]])
+    metrics = pd.concat([run.metrics, subsets[shared]]) if len(subsets) else run.metrics
     return metrics.assign(
         positive=metrics["dataset"].map(lambda name: run.sections[name]["positive"])
     )

@@ -2,14 +2,16 @@
 
 import pandas as pd
 
-from fuzzysift.evaluation.assessment import FOLDS_TEXT, GUESSING, METHODS_TEXT, Assessment
+from fuzzysift.evaluation.assessment import FOLDS_TEXT, METHODS_TEXT, Assessment
 from fuzzysift.evaluation.measures import METRICS
 from fuzzysift.evaluation.names import LEAK_FREE, MODEL
+from fuzzysift.evaluation.predictions import COVERAGE
+from fuzzysift.report import outcome_figures, outcome_wording, wording
 from fuzzysift.report import performance_figures as draw
-from fuzzysift.report import wording
 from fuzzysift.report.canvas import short
 from fuzzysift.report.document import MOST_ROWS_SHOWN, Block, Figure, Figures, Table, Text
 from fuzzysift.report.estimates import (
+    amount,
     by_metric,
     compared,
     difference,
@@ -19,7 +21,7 @@ from fuzzysift.report.estimates import (
     percent,
     threshold_percent,
 )
-from fuzzysift.report.results import Results, Section, pick
+from fuzzysift.report.results import ANY_OUTCOME, Results, Section, pick
 
 MEANINGS = {
     "auc": "The chance that a row of a class is given a higher probability of it than a row "
@@ -32,11 +34,21 @@ MEANINGS = {
     "accuracy": "The share of rows whose most probable class is right.",
     "balanced_accuracy": "The same, with each class counting equally.",
 }
-# What probabilities are where a metric's whole interval is below, and above, its ideal.
+# What predictions are where a metric's whole interval is below, and above, its ideal.
 DEPARTURES = {
     "calibration_slope": ("too extreme", "too cautious"),
     "calibration_intercept": ("too high on average", "too low on average"),
+    "mean_error": ("too high on average", "too low on average"),
+    "observed_expected": ("too high on average", "too low on average"),
+    "coverage": ("too narrow", "too wide"),
 }
+# For each kind of outcome, what is calibrated, and the metrics that judge it with their names.
+CALIBRATION = {
+    "classes": ("probabilities", {"calibration_intercept": "intercept"}),
+    "number": ("predictions", {"mean_error": "mean error"}),
+    "survival": ("risks", {"observed_expected": "the ratio of observed to expected risk"}),
+}
+LACKING = {"classes": "hold only one class", "number": "are too few", "survival": "lack events"}
 
 
 def score(results: Results, metric: str, method: str = MODEL) -> pd.Series:
@@ -58,6 +70,8 @@ def _outcome(results: Results) -> str:
     if "group" in results.rows:
         groups = wording.count(results.rows["group"].nunique(), "group")
         rows += f" from {groups} by {results.facts['group']}"
+    if results.kind != "classes":
+        return outcome_wording.describe(results, rows)
     if results.positive is None:
         classes = wording.count(len(sizes), "class", "classes")
         return f"The outcome is {results.facts['target']}, with {classes} in {rows}."
@@ -69,23 +83,46 @@ def _outcome(results: Results) -> str:
 def findings(results: Results) -> list[str]:
     if pick(results["assessment"].metrics, method=MODEL).empty:
         return [_outcome(results)]
-    auc, where = score(results, "auc"), _setting(results)
-    name = "AUC" if results.positive is not None else "mean AUC over classes"
-    ranking = f"{where}, the model's {name} is {interval(auc, '95% interval ')}"
-    if pd.isna(auc["estimate"]):
-        ranking = "No AUC can be given, since the rows that were scored hold only one class."
-    elif pd.isna(auc["low"]):
+    leading, name = score(results, results.leading), results.leading_title
+    where = _setting(results)
+    several = results.kind == "classes" and results.positive is None
+    ranking = (
+        f"{where}, the model's {'mean AUC over classes' if several else name} is "
+        f"{interval(leading, '95% interval ')}"
+    )
+    if pd.isna(leading["estimate"]):
+        ranking = (
+            f"No {name} can be given, since the rows that were scored {LACKING[results.kind]}."
+        )
+    elif pd.isna(leading["low"]):
         ranking += ". The data are too few to say whether that is better than guessing."
     else:
-        ranking += f", which is {compared(lead(results, 'auc', GUESSING))} guessing (0.5)."
-    lines = [f"{_outcome(results)} {ranking}", _calibration(results)]
-    if results.positive is None:
+        guessing = "guessing (0.5)"
+        if results.kind == "number":
+            guessing = (
+                f"guessing the mean ({amount(score(results, 'rmse', results.guess)['estimate'])})"
+            )
+        ranking += (
+            f", which is {compared(lead(results, results.leading, results.guess))} {guessing}."
+        )
+    lines = [f"{_outcome(results)} {ranking}{_further(results)}", _calibration(results)]
+    lines += outcome_wording.competing_events(results)
+    if several:
+        guessed = score(results, "accuracy", results.guess)["estimate"]
         lines.append(
             f"Accuracy is {interval(score(results, 'accuracy'))}, which is "
-            f"{compared(lead(results, 'accuracy', GUESSING))} always guessing the commonest class "
-            f"({percent(score(results, 'accuracy', GUESSING)['estimate'])}).{_weakest(results)}"
+            f"{compared(lead(results, 'accuracy', results.guess))} always guessing the commonest "
+            f"class ({percent(guessed)}).{_weakest(results)}"
         )
     return lines
+
+
+def _further(results: Results) -> str:
+    if results.kind == "number":
+        return f" R² is {interval(score(results, 'r2'))}."
+    if results.kind == "survival" and pd.notna((auc := score(results, "auc"))["estimate"]):
+        return f" At the horizon, the AUC is {interval(auc)}."
+    return ""
 
 
 def _weakest(results: Results) -> str:
@@ -97,20 +134,22 @@ def _weakest(results: Results) -> str:
 
 
 def _calibration(results: Results) -> str:
-    rows = [row for name in DEPARTURES if pd.notna((row := score(results, name))["low"])]
+    said, names = CALIBRATION[results.kind]
+    names = {"calibration_slope": "slope"} | names
+    rows = [row for name in names if pd.notna((row := score(results, name))["low"])]
     if not rows:
         return "Calibration cannot be judged from these data."
-    stated = wording.listing(
-        [
-            f"{metric.title.removeprefix('Calibration ')} is {interval(row)}"
-            for row in rows
-            for metric in [METRICS[row["metric"]]]
-        ]
-    )
-    if faults := list(filter(None, map(_departure, rows))):
-        return f"Its calibration {stated}: its probabilities are {' and '.join(faults)}."
+    stated = wording.listing([f"{names[row['metric']]} is {interval(row)}" for row in rows])
+    opening = "Its calibration" if stated.startswith(("slope", "intercept")) else "In calibration,"
     ideals = " and ".join(f"{METRICS[row['metric']].ideal:g}" for row in rows)
-    return f"Its calibration {stated}, with no clear departure from the ideal {ideals}."
+    text = f"{opening} {stated}, with no clear departure from the ideal {ideals}."
+    if faults := list(filter(None, map(_departure, rows))):
+        text = f"{opening} {stated}: its {said} are {' and '.join(faults)}."
+    if pd.notna((covered := score(results, "coverage"))["low"]):
+        fault = _departure(covered)
+        text += f" Its {COVERAGE:.0%} prediction intervals hold {interval(covered)} of the values"
+        text += f", so they are {fault}." if fault else "."
+    return text
 
 
 def _verdict(results: Results, row: pd.Series) -> str:
@@ -118,7 +157,7 @@ def _verdict(results: Results, row: pd.Series) -> str:
         if pd.isna(row["low"]):
             return "Cannot be estimated"
         return (_departure(row) or "no clear departure").capitalize()
-    return difference(lead(results, row["metric"], GUESSING)).replace("–", "")
+    return difference(lead(results, row["metric"], results.guess)).replace("–", "")
 
 
 def blocks(results: Results) -> list[Block]:
@@ -130,24 +169,28 @@ def blocks(results: Results) -> list[Block]:
         {
             "Measure": metric.title,
             "Model": interval(row),
-            "Guessing": number(score(results, row["metric"], GUESSING)["estimate"], row["metric"])
+            "Guessing": number(
+                score(results, row["metric"], results.guess)["estimate"], row["metric"]
+            )
             if isinstance(metric.ideal, str)
             else "",
             "Verdict": _verdict(results, row),
-            "Meaning": MEANINGS.get(row["metric"], ""),
+            "Meaning": outcome_wording.MEANINGS.get(results.kind, MEANINGS).get(row["metric"], ""),
         }
         for _, row in own.iterrows()
         for metric in [METRICS[row["metric"]]]
     )
     caption = (
-        f"Predicting {results.event}, with 95% intervals. Guessing uses only how common each class "
-        "is. A verdict gives the model's score less that of guessing, and claims a "
-        "difference only where its interval excludes zero."
+        f"Predicting {results.event}, with 95% intervals. "
+        f"{outcome_wording.GUESSING[results.kind]} A verdict gives the model's score less that of "
+        "guessing, and claims a difference only where its interval excludes zero."
+        f"{outcome_wording.scored_when(results)}"
     )
     shown: list[Block] = [Table("performance", caption, table, numbers=own.drop(columns="method"))]
     if not results.external:
         shown.insert(0, Text(_caveat(results)))
-    shown.append(Figures(_roc_figure(results) + _calibration_figure(results)))
+    figures = _points_figure, _roc_figure, _calibration_figure, _by_risk
+    shown.append(Figures([figure for drawn in figures for figure in drawn(results)]))
     if len(assessment.classes):
         caption = (
             "Each class against the rest, with 95% intervals. Sensitivity is the share of its rows "
@@ -177,7 +220,19 @@ def confusion(results: Results, rule: str = "the most probable class") -> Table:
     return Table("confusion", caption, table, MOST_ROWS_SHOWN * (len(table) <= MOST_ROWS_SHOWN))
 
 
+def _points_figure(results: Results) -> list[Figure]:
+    if (points := results["assessment"].points).empty:
+        return []
+    sample = ", in a random sample of the rows" * (len(points) < len(results.rows))
+    svg = outcome_figures.observed_against_predicted(points, results.event)
+    return [
+        Figure("predicted-observed", f"Observed against predicted {results.event}{sample}.", svg)
+    ]
+
+
 def _subject(results: Results) -> str:
+    if results.kind == "survival":
+        return f"{results.event} by {results.horizon}"
     if results.positive is not None:
         return results.event
     every = results["assessment"].roc["class"].nunique() == len(results.classes)
@@ -196,20 +251,22 @@ def _roc_figure(results: Results) -> list[Figure]:
             rates = rows.set_index("metric")["estimate"]
             point = 1 - rates["specificity"], rates["sensitivity"]
             marks[f"Threshold {threshold_percent(threshold)}"] = point
+    if not curves:
+        return []
     caption = f"ROC curve for {_subject(results)}: what each threshold finds, and calls falsely."
-    return [Figure("roc", caption, draw.roc(curves, marks))] if curves else []
+    return [Figure("roc", caption, draw.roc(curves, marks))]
 
 
 def _calibration_figure(results: Results) -> list[Figure]:
     assessment: Assessment = results["assessment"]
     by_class = assessment.calibration.groupby("class", sort=False)
-    curves = {str(name) if results.positive is None else "The model": c for name, c in by_class}
+    curves = {"The model" if assessment.classes.empty else str(name): c for name, c in by_class}
     if not curves:
         return []
     band = ", with a 95% band" * (len(curves) <= draw.MOST_BANDS)
     caption = (
         f"Calibration for {_subject(results)}{band}. Where the curve is above the dotted line, the "
-        "class is more common than predicted."
+        "outcome is more common than predicted."
     )
     risks = assessment.risks[assessment.risks["class"].isin(by_class.groups)]
     return [Figure("calibration", caption, draw.calibration(curves, risks))]
@@ -226,9 +283,21 @@ def _setting(results: Results) -> str:
     return "On held-out rows" if _splits(results) < results["study"].folds else "Cross-validated"
 
 
+def _by_risk(results: Results) -> list[Figure]:
+    if (curves := results["assessment"].curves).empty:
+        return []
+    caption = (
+        f"Kaplan-Meier curves of {results.event} for the rows with a low, middle and high "
+        "predicted risk, in thirds, with 95% bands."
+    )
+    svg = outcome_figures.kaplan_meier(curves, results.facts["time"], results.facts["horizon"])
+    return [Figure("risk-groups", caption, svg)]
+
+
 def methods(results: Results) -> list[str]:
+    intervals = outcome_wording.METHODS.get(results.kind, METHODS_TEXT)
     if results.external:
-        return ["The saved model was applied as it is, with no refitting.", METHODS_TEXT]
+        return ["The saved model was applied as it is, with no refitting.", intervals]
     folds, splits = results["study"].folds, _splits(results)
     design = f"{folds}-fold stratified cross-validation"
     if splits > folds:
@@ -241,9 +310,11 @@ def methods(results: Results) -> list[str]:
         f"The model was chosen in advance, and evaluated by {design}.",
         f"{together} stayed on one side of every split, and imputation, encoding, scaling, PCA "
         "and selection were fitted on training rows only.",
-        METHODS_TEXT,
-        FOLDS_TEXT,
+        intervals,
+        FOLDS_TEXT if results.kind == "classes" else outcome_wording.FOLDS,
     ]
 
 
-PERFORMANCE = Section("performance", "Performance", ("assessment",), blocks, findings, methods)
+PERFORMANCE = Section(
+    "performance", "Performance", ("assessment",), blocks, findings, methods, ANY_OUTCOME
+)

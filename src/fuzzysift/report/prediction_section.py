@@ -5,9 +5,9 @@ import pandas as pd
 
 from fuzzysift.core.outcome import call
 from fuzzysift.evaluation.names import LEAK_FREE, MODEL
-from fuzzysift.evaluation.predictions import probabilities_of
+from fuzzysift.evaluation.predictions import COVERAGE, probabilities_of
 from fuzzysift.report.document import Block, Table
-from fuzzysift.report.results import Results, Section, pick
+from fuzzysift.report.results import ANY_OUTCOME, Results, Section, pick
 
 
 def blocks(results: Results) -> list[Block]:
@@ -18,15 +18,23 @@ def blocks(results: Results) -> list[Block]:
     tested = pick(results["predictions"], protocol=LEAK_FREE, phase="test", split=first)
     tested = tested.sort_values("row")
     probabilities = probabilities_of(tested).astype(float)
-    titles = {"source_row": "Row", "group": "Group", "label": "Actual"}
+    titles = {"source_row": "Row", "group": "Group", "label": "Actual", "time": "Time"}
     listed = results.rows.iloc[tested["row"]].filter(titles).rename(columns=titles)
-    listed = listed.assign(
-        Predicted=_calls(results, probabilities), Fold=tested["split"].to_numpy() + 1
-    )
-    risks = pd.DataFrame(probabilities, listed.index, [f"P({name})" for name in results.classes])
+    listed = listed.assign(Predicted=tested["predicted"].to_numpy())
+    if results.kind == "classes":
+        listed["Predicted"], names = _calls(results, probabilities), results.classes
+        risks = pd.DataFrame(probabilities.round(6), listed.index, [f"P({n})" for n in names])
+    elif results.kind == "number":
+        names = [f"{end} limit ({COVERAGE:.0%})" for end in ("Lower", "Upper")]
+        risks = pd.DataFrame(probabilities, listed.index, names)
+    else:
+        listed = listed.rename(columns={"Predicted": "Risk score"})
+        risks = pd.DataFrame(probabilities, listed.index, [f"Risk by {results.horizon}"])
+    listed["Fold"] = tested["split"].to_numpy() + 1
     caption = "The first repeat's predictions, by row of your file, are in"
-    shown: list[Block] = [_per_group(results, listed, risks)] if "Group" in listed else []
-    return [*shown, Table("predictions", caption, listed.join(risks.round(6)), most_rows=0)]
+    grouped = "Group" in listed and results.kind == "classes"
+    shown: list[Block] = [_per_group(results, listed, risks)] if grouped else []
+    return [*shown, Table("predictions", caption, listed.join(risks), most_rows=0)]
 
 
 def _calls(results: Results, probabilities: np.ndarray) -> np.ndarray:
@@ -54,4 +62,4 @@ def _per_group(results: Results, listed: pd.DataFrame, risks: pd.DataFrame) -> T
 
 
 READS = ("options", "study", "metrics", "predictions", "assessment")
-PREDICTIONS = Section("predictions", "Out-of-fold predictions", READS, blocks)
+PREDICTIONS = Section("predictions", "Out-of-fold predictions", READS, blocks, outcomes=ANY_OUTCOME)

@@ -8,8 +8,6 @@ from fuzzysift.report.document import Figure
 from fuzzysift.report.range_wording import adjusted_for
 from fuzzysift.report.results import Results
 
-ALL_OUTCOMES = ("classes", "number", "survival")
-
 
 class Groups(NamedTuple):
     """The classes, or the two parts into which the pictures divide any other outcome."""

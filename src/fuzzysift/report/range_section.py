@@ -1,13 +1,17 @@
 """A dataset's relevant ranges."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
-from fuzzysift.report import range_figures, range_wording, wording
+from fuzzysift.evaluation import range_risks
+from fuzzysift.evaluation.censoring import survival_curves
+from fuzzysift.report import outcome_figures, range_figures, range_wording, wording
 from fuzzysift.report import selection_figures as draw
 from fuzzysift.report.document import Block, Figure, Figures, Table, Text
-from fuzzysift.report.range_wording import range_findings, range_methods
-from fuzzysift.report.results import Results, Section
+from fuzzysift.report.range_wording import RATES, range_findings, range_methods
+from fuzzysift.report.results import ANY_OUTCOME, Results, Section
 from fuzzysift.tables.spectra import axis, axis_columns
 
 FINDINGS_DRAWN = {"own": 9, "catalogue": 4}
@@ -23,6 +27,8 @@ def range_blocks(results: Results) -> list[Block]:
     # Ranges of one feature that favour one class share a figure.
     apart = leading["kind"].where(leading["kind"].isin(["missing", "together"]), "")
     findings = [rows for _, rows in leading.groupby(["feature", "favours", apart], sort=False)]
+    if results.kind == "survival":
+        findings = [leading.iloc[[at]] for at in range(len(leading))]
     if len(findings) > drawn:
         blocks.append(Text(f"The {drawn} strongest findings are drawn."))
     figures = [_finding(results, rows, number) for number, rows in enumerate(findings[:drawn], 1)]
@@ -31,33 +37,44 @@ def range_blocks(results: Results) -> list[Block]:
 
 def _table(results: Results, ranges: pd.DataFrame) -> Table:
     rows, adjusted = list(ranges.itertuples()), range_wording.adjusted_for(results)
-    alike = range_wording.followers(results["ranges"])
+    alike, kind = range_wording.followers(results["ranges"]), results.kind
+    name, rate = results.outcome.effect_name, RATES[kind]
+    effect = partial(range_wording.effect, kind=kind)
+    inside, outside = (
+        ranges[side]
+        if kind == "classes"
+        else ranges[side].map(partial(range_wording.rate, kind=kind))
+        for side in ("rate_inside", "rate_outside")
+    )
     table = {
         "Feature": ranges["feature"],
         "Range": [range_wording.condition(r).removeprefix(f"{r.feature} is ") for r in rows],
-        "Shape": list(map(range_wording.shape, rows)),
+        "Shape": [range_wording.shape(row, kind) for row in rows],
         "Favours": ranges["favours"],
         "Rows": ranges["rows"],
         **({"Groups": ranges["groups"]} if "group" in results.rows else {}),
-        "Rate inside": ranges["rate_inside"],
-        "Rate outside": ranges["rate_outside"],
+        f"{rate.capitalize()} inside": inside,
+        f"{rate.capitalize()} outside": outside,
     }
     caption = (
         "Ranges found on all rows, strongest first. A threshold or window has the 95% interval "
-        "of each edge. Where the rate only rises or falls with a feature, the range just divides "
-        "that slope, and its edge is no cut-off. The odds ratio compares inside with outside. "
+        f"of each edge. Where the {rate} only rises or falls with a feature, the range just "
+        f"divides that slope, and its edge is no cut-off. The {name} compares inside with outside. "
         "With its 95% interval, p and q, it is corrected for the search that picked the range, "
-        "so a finding that only just passed may have an interval that reaches 1. The rates are "
+        "so a finding that only just passed may have an interval that reaches "
+        f"{results.outcome.effect(0):g}. The {rate}s are "
         "not corrected. p bounds the chance of any false finding, and q their expected share."
     )
+    if kind == "survival":
+        caption += f" Risks are Kaplan-Meier's, by {results.horizon}."
     if adjusted:
-        table["Unadjusted odds ratio"] = ranges["effect_unadjusted"].map(range_wording.ratio)
-        table["Adjusted odds ratio"] = ranges["effect_observed"].map(range_wording.ratio)
+        table[f"Unadjusted {name}"] = ranges["effect_unadjusted"].map(effect)
+        table[f"Adjusted {name}"] = ranges["effect_observed"].map(effect)
         caption += (
-            f" The corrected odds ratio is also adjusted for {wording.listing(adjusted)}. The two "
+            f" The corrected {name} is also adjusted for {wording.listing(adjusted)}. The two "
             "before it show what adjusting alone changes."
         )
-    table["Corrected odds ratio"] = list(map(range_wording.with_interval, rows))
+    table[f"Corrected {name}"] = [range_wording.with_interval(row, kind) for row in rows]
     table |= {"Corrected p": ranges["p_value"], "q": ranges["q_value"]}
     if alike:
         table["Stands for"] = [wording.listing(alike.get(r.feature, []), most=3) for r in rows]
@@ -70,10 +87,21 @@ def _table(results: Results, ranges: pd.DataFrame) -> Table:
 
 def _finding(results: Results, ranges: pd.DataFrame, number: int) -> Figure:
     found = next(ranges.itertuples())
-    hits = (results.labels == found.favours).to_numpy(dtype=float)
-    units = np.asarray(results.rows.get("unit", np.arange(len(hits))))
+    units = np.asarray(results.rows.get("unit", np.arange(len(results.rows))))
     column, caption = results.features[found.feature], f"The rate of “{found.favours}”"
-    if found.kind == "together":
+    hits = range_figures.Hits((results.labels == found.favours).to_numpy(float), found.favours)
+    if results.kind == "number":
+        hits = range_figures.Hits(results.outcome.values, results.event, is_rate=False)
+        caption = f"The mean of {results.event}"
+    if results.kind == "survival":
+        [sides] = range_risks.sides(ranges, results.features)
+        curves = survival_curves(results.outcome, sides, units)
+        svg = outcome_figures.kaplan_meier(curves, results.facts["time"], results.facts["horizon"])
+        caption = (
+            f"Kaplan-Meier curves where {range_wording.condition(found)} (inside), and elsewhere, "
+            "with 95% bands. They are not corrected for the search."
+        )
+    elif found.kind == "together":
         svg = range_figures.pair_rates(results.features, hits, units, ranges)
         caption += f" against {found.feature}, on either side of {found.partner}'s edge."
     elif found.kind in ("levels", "missing"):
@@ -82,7 +110,9 @@ def _finding(results: Results, ranges: pd.DataFrame, number: int) -> Figure:
     else:
         svg = range_figures.rate_curve(column, hits, units, ranges)
         caption += f" against {found.feature}, with the fuzzy range and the density of the rows."
-    caption += " Rates are not adjusted." * bool(range_wording.adjusted_for(results))
+    caption += f" {RATES[results.kind].capitalize()}s are not adjusted." * bool(
+        range_wording.adjusted_for(results)
+    )
     return Figure(f"feature-{number}", caption, svg)
 
 
@@ -92,7 +122,7 @@ def _spectra(results: Results) -> list[Figure]:
         return []
     selected = spectra.columns.isin(results["ranges"]["feature"])
     svg = draw.spectra(spectra, results.labels, positions, selected)
-    return [Figure("spectra", "Mean spectrum of each class, and the selected bands.", svg)]
+    return [Figure("spectra", "Mean spectra by outcome, and the selected bands.", svg)]
 
 
 def _chain_figures(results: Results) -> list[Figure]:
@@ -114,4 +144,6 @@ def _chain_figures(results: Results) -> list[Figure]:
 
 
 READS = ("ranges", "verdicts", "binary")
-RANGES = Section("ranges", "Relevant ranges", READS, range_blocks, range_findings, range_methods)
+RANGES = Section(
+    "ranges", "Relevant ranges", READS, range_blocks, range_findings, range_methods, ANY_OUTCOME
+)

@@ -6,15 +6,23 @@ import numpy as np
 import pandas as pd
 
 from fuzzysift.core.adjustment import varying_rows
-from fuzzysift.core.outcome import read_outcome
 from fuzzysift.report import wording
+from fuzzysift.report.estimates import amount
 from fuzzysift.report.results import Results
 from fuzzysift.selection.extent import plain_number
+from fuzzysift.selection.ranges import DIRECTIONS
 from fuzzysift.tables.spectra import axis_columns, runs_of
 
 FEATURES_IN_FINDINGS = 3
 # With fewer rows or groups on one side, a range is listed but makes no headline.
 HEADLINE_ROWS, HEADLINE_GROUPS = 10, 5
+EFFECTS = {"classes": "odds ratios", "number": "differences in means", "survival": "hazard ratios"}
+RATES = {"classes": "rate", "number": "mean", "survival": "risk"}
+UNVARYING = {
+    "classes": "holds only one class",
+    "number": "has only one value",
+    "survival": "has no events to compare",
+}
 
 
 def by_strength(ranges: pd.DataFrame) -> pd.DataFrame:
@@ -31,10 +39,15 @@ def condition(found: Any) -> str:
     return f"{own} and {found.partner} is {found.partner_extent}" if paired else own
 
 
-def shape(found: Any) -> str:
+def rises(found: Any, kind: str) -> bool:
+    """For a trend: whether the favoured class, or else the number or the risk, rises with it."""
+    return bool(found.open_above) == (kind == "classes" or found.favours == DIRECTIONS[kind][1])
+
+
+def shape(found: Any, kind: str = "classes") -> str:
     """A range's kind, with the 95% interval of each sharp edge."""
     if found.kind == "trend":
-        return "rises with it" if found.open_above else "falls with it"
+        return "rises with it" if rises(found, kind) else "falls with it"
     limits = (found.low_from, found.low_to), (found.high_from, found.high_to)
     edges = [_between(*each) for each in limits if not np.isnan(each[0])]
     if edges:
@@ -53,10 +66,21 @@ def ratio(value: float) -> str:
     return "–" if np.isnan(value) else f"{value:,.{2 if value < 10 else 1 if value < 100 else 0}f}"
 
 
-def with_interval(found: Any) -> str:
+def effect(value: float, kind: str) -> str:
+    return amount(value, "+") if kind == "number" else ratio(value)
+
+
+def with_interval(found: Any, kind: str = "classes") -> str:
     if np.isnan(found.effect):
         return "–"
-    return f"{ratio(found.effect)} ({ratio(found.effect_low)} to {ratio(found.effect_high)})"
+    if np.isnan(found.effect_low):
+        return effect(found.effect, kind)
+    values = found.effect, found.effect_low, found.effect_high
+    return "{} ({} to {})".format(*(effect(value, kind) for value in values))
+
+
+def rate(value: float, kind: str) -> str:
+    return amount(value) if kind == "number" else "unknown" if np.isnan(value) else f"{value:.0%}"
 
 
 def uses_fdr(results: Results) -> bool:
@@ -87,7 +111,7 @@ def range_findings(results: Results) -> list[str]:
     ranges, covariates = results["ranges"], results.facts.get("covariates", [])
     if not _comparable(results).any():
         return [
-            f"No range could be tested: each {results.facts['site']} holds only one class, so "
+            f"No range could be tested: each {results.facts['site']} {UNVARYING[results.kind]}, so "
             "site and outcome cannot be told apart."
         ]
     adjusted = adjusted_for(results)
@@ -120,7 +144,8 @@ def range_findings(results: Results) -> list[str]:
         return [f"{summary} Each rests on a handful of rows, so see the table."]
     alike = {} if len(bands) else followers(ranges)
     return [
-        summary + " These are associations, and their odds ratios are corrected for the search.",
+        f"{summary} These are associations, and their {EFFECTS[results.kind]} are corrected for "
+        "the search.",
         *(
             _sentence(found, results, found.feature in band_of, alike.get(found.feature, []))
             for found in leading.head(FEATURES_IN_FINDINGS).itertuples()
@@ -136,30 +161,38 @@ def _is_headline(found: Any, results: Results) -> bool:
 
 
 def _sentence(found: Any, results: Results, on_spectrum: bool, alike: list[str]) -> str:
-    at = "the value at " * on_spectrum
+    at, kind = "the value at " * on_spectrum, results.kind
     strength = wording.p_value(found.q_value if uses_fdr(results) else found.p_value)
     evidence = [f"corrected {strength.replace('p', 'q') if uses_fdr(results) else strength}"]
     if not np.isnan(found.effect):
-        limits = f"95% interval {ratio(found.effect_low)} to {ratio(found.effect_high)}"
-        name = "adjusted odds ratio" if adjusted_for(results) else "odds ratio"
-        evidence.insert(0, f"{name} {ratio(found.effect)}, {limits}")
-    rates = (
-        f"{found.rate_inside:.0%} of {found.rows:,} rows are “{found.favours}”, against "
-        f"{found.rate_outside:.0%} elsewhere ({'; '.join(evidence)})."
-    )
+        value, low, high = (
+            effect(getattr(found, f"effect{end}"), kind) for end in ("", "_low", "_high")
+        )
+        name = "adjusted " * bool(adjusted_for(results)) + results.outcome.effect_name
+        evidence.insert(0, f"{name} {value}, 95% interval {low} to {high}")
+    inside, rows = rate(found.rate_inside, kind), f"{found.rows:,} rows"
+    subject, stated = f"The rate of “{found.favours}”", f"{inside} of {rows} are “{found.favours}”"
+    if kind == "number":
+        subject, stated = f"The mean of {results.event}", f"the mean is {inside} in {rows}"
+    elif kind == "survival":
+        subject, stated = "The risk", f"the risk by {results.horizon} is {inside} in {rows}"
+    rates = f"{stated}, against {rate(found.rate_outside, kind)} elsewhere ({'; '.join(evidence)})."
     sentence = f"Where {at}{condition(found)}, {rates}"
     if found.kind == "trend":
-        verb = "rises" if found.open_above else "falls"
         sentence = (
-            f"The rate of “{found.favours}” {verb} with {at}{found.feature}, and no sharp edge "
-            f"was shown. Where it is {found.extent}, {rates}"
+            f"{subject} {'rises' if rises(found, kind) else 'falls'} with {at}{found.feature}, and "
+            f"no sharp edge was shown. Where it is {found.extent}, {rates}"
         )
     elif found.kind == "together":
         sentence += " The two matter together."
     elif found.kind in ("threshold", "window"):
         sure = " (95% limits)" * (found.low_to > -np.inf or found.high_to > -np.inf)
         sentence += f" This is a {shape(found)}{sure}."
-    if found.rate_inside <= found.rate_outside:
+    if kind != "classes":
+        gap = found.rate_inside - found.rate_outside
+        if gap * (1 if found.favours == DIRECTIONS[kind][1] else -1) < 0:
+            sentence += " These plain figures go against the test, so see the figure."
+    elif found.rate_inside <= found.rate_outside:
         sentence += " The class is favoured there only when like is compared with like."
     if alike:
         verb = "is" if len(alike) == 1 else "are"
@@ -172,7 +205,7 @@ def _comparable(results: Results) -> np.ndarray:
     if "site" not in results.rows:
         return np.ones(len(results.rows), dtype=bool)
     sites = pd.factorize(results.rows["site"])[0]
-    return varying_rows(read_outcome(results.labels, "classes"), sites)
+    return varying_rows(results.outcome, sites)
 
 
 def design_notes(results: Results) -> list[str]:
@@ -180,15 +213,15 @@ def design_notes(results: Results) -> list[str]:
     notes, covariates = [], results.facts.get("covariates", [])
     if gaps := int(results.features[covariates].isna().any(axis=1).sum()):
         notes.append(
-            f"The tests and odds ratios leave out {wording.count(gaps, 'row')} with a gap in "
+            f"The tests and effects leave out {wording.count(gaps, 'row')} with a gap in "
             f"{wording.listing(covariates)}, which cannot be adjusted."
         )
     if (comparable := _comparable(results)).any() and not comparable.all():
         rows = wording.count((~comparable).sum(), "row")
         sites = list(map(str, results.rows["site"][~comparable].unique()))
         notes.append(
-            f"Where {results.facts['site']} is {wording.listing(sites)} there is only one class, "
-            f"so site and outcome cannot be told apart in {rows}."
+            f"Where {results.facts['site']} is {wording.listing(sites)}, it "
+            f"{UNVARYING[results.kind]}, so site and outcome cannot be told apart in {rows}."
         )
     return notes
 
@@ -210,6 +243,7 @@ def range_methods(results: Results) -> list[str]:
         + (f" within {site}" if site else "")
         + f", to hold {error} at 5%. Pairs of features were screened with Bonferroni's bound and "
         "confirmed by Boruta. A step was called a threshold only where its Bayes factor favoured "
-        "it over smooth curves. Odds ratios and their intervals were corrected for selection by "
+        "it over smooth curves. "
+        f"{EFFECTS[results.kind].capitalize()} and their intervals were corrected for selection by "
         "the conditional likelihood (Zhong and Prentice 2008).",
     ]

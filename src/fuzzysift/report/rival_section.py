@@ -2,68 +2,82 @@
 
 import pandas as pd
 
-from fuzzysift.evaluation.assessment import GUESSING
-from fuzzysift.evaluation.measures import METRICS
-from fuzzysift.evaluation.methods import PREDICTORS
+from fuzzysift.evaluation.measures import CHOICES, METRICS
+from fuzzysift.evaluation.methods import PREDICTORS, serving
 from fuzzysift.evaluation.names import LEAK_FREE, MODEL
 from fuzzysift.evaluation.titles import TITLES
 from fuzzysift.report import wording
-from fuzzysift.report.document import Block, Points, Table
+from fuzzysift.report.document import Block, Points, Table, Text
 from fuzzysift.report.estimates import by_metric, compared, difference, number, one
+from fuzzysift.report.outcome_wording import scored_when
 from fuzzysift.report.performance_section import lead
-from fuzzysift.report.results import Results, Section, pick
+from fuzzysift.report.results import ANY_OUTCOME, Results, Section, pick
 
 SHOWN = ["auc", "brier", "log_loss", "calibration_slope", "calibration_intercept", "accuracy"]
+SHOWN += ["rmse", "r2", "mae", "c_index"]
+COMPARED = {kind: choice.compared for kind, choice in CHOICES.items()}
+COMPARED["classes"] = ("auc", "log_loss", "accuracy")
 
 
-def _by_auc(results: Results) -> pd.DataFrame:
+def _best_first(results: Results) -> pd.DataFrame:
     """The methods that were scored, the best first."""
-    scored = pick(results["assessment"].metrics, metric="auc", method=list(PREDICTORS))
-    return scored.sort_values("estimate", ascending=False, kind="stable")
+    scored = pick(results["assessment"].metrics, metric=results.leading, method=list(PREDICTORS))
+    return scored.sort_values(
+        "estimate", ascending=METRICS[results.leading].ideal == "lower", kind="stable"
+    )
 
 
 def findings(results: Results) -> list[str]:
     """The model is fixed in advance: reporting the best of many would flatter."""
     if failure := one(results["metrics"], method=MODEL, protocol=LEAK_FREE)["failure"]:
         return [f"The model could not be scored. {failure}"]
-    rivals = _by_auc(results).dropna(subset="estimate")
-    rivals = rivals[~rivals["method"].isin([MODEL, GUESSING])]
+    rivals = _best_first(results).dropna(subset="estimate")
+    rivals = rivals[~rivals["method"].isin([MODEL, results.guess])]
     if rivals.empty:
         return []
-    best = rivals.iloc[0]
+    best, metric = rivals.iloc[0], results.leading
     text = (
-        f"The model's AUC is {compared(lead(results, 'auc', best['method']))} that of the best "
-        f"other method, {TITLES[best['method']]} ({number(best['estimate'])})."
+        f"The model's {results.leading_title} is {compared(lead(results, metric, best['method']))} "
+        f"that of the best other method, {TITLES[best['method']]} "
+        f"({number(best['estimate'], metric)})."
     )
-    behind = [m for m in rivals["method"][1:] if lead(results, "auc", m)["verdict"] == "worse"]
+    behind = [m for m in rivals["method"][1:] if lead(results, metric, m)["verdict"] == "worse"]
     if behind:
         text += f" It is worse than that of {wording.listing([TITLES[m] for m in behind], most=3)}."
     return [text]
 
 
 def blocks(results: Results) -> list[Block]:
-    assessment, order = results["assessment"], list(_by_auc(results)["method"])
+    assessment, order = results["assessment"], list(_best_first(results)["method"])
     shown: list[Block] = []
     if order:
         scores = pick(assessment.metrics, metric=SHOWN).set_index("method").loc[order].reset_index()
         table = by_metric(scores.assign(method=scores["method"].map(TITLES)), "method")
         caption = (
             f"All methods on the same folds, with 95% intervals. {TITLES[MODEL]} is the model of "
-            "this report. The others ran with fixed settings, and tuning might improve them. A "
-            "dash marks a score that a method cannot give."
+            "this report. The others ran with little or no tuning, and more might improve them. A "
+            "dash marks a score that a method cannot give." + scored_when(results)
         )
         shown.append(Table("methods", caption, table, numbers=scores))
     gains = pick(assessment.differences, rival=order)
     if rivals := [name for name in order if name in set(gains["rival"])]:
         table = pd.DataFrame({"Against": [TITLES[name] for name in rivals]})
-        for metric in ("auc", "log_loss", "accuracy"):
+        for metric in COMPARED[results.kind]:
             table[METRICS[metric].title] = [difference(lead(results, metric, r)) for r in rivals]
         caption = (
             "The model's score less each method's, with its paired 95% interval and the verdict "
             "on the model. The intervals are not corrected for the number of comparisons."
         )
         shown.append(Table("differences", caption, table, numbers=gains))
+    if results.kind != "classes":
+        shown.append(Text(_skipped(results)))
     return shown + remarks(pick(results["metrics"], protocol=LEAK_FREE, method=list(PREDICTORS)))
+
+
+def _skipped(results: Results) -> str:
+    names = [TITLES[m] for m in results["study"].classifiers if not serving(m, results.kind)]
+    names.append("paper 2's comparison of subsets")
+    return f"These suit only classes, and were skipped: {wording.listing(names, most=20)}."
 
 
 def remarks(metrics: pd.DataFrame) -> list[Block]:
@@ -78,11 +92,21 @@ def remarks(metrics: pd.DataFrame) -> list[Block]:
 
 
 def methods(results: Results) -> list[str]:
-    rivals = [TITLES[name] for name in _by_auc(results)["method"] if name not in (MODEL, GUESSING)]
+    rivals = [
+        TITLES[name]
+        for name in _best_first(results)["method"]
+        if name not in (MODEL, results.guess)
+    ]
     listed = wording.listing(sorted(rivals), most=20)
     return [f"The model was compared on the same splits with {listed}."] if rivals else []
 
 
 RIVALS = Section(
-    "classifiers", "Other methods", ("assessment", "metrics"), blocks, findings, methods
+    "classifiers",
+    "Other methods",
+    ("assessment", "metrics"),
+    blocks,
+    findings,
+    methods,
+    ANY_OUTCOME,
 )

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from fuzzysift.evaluation.scoring import pool_subsets
+from fuzzysift.evaluation.scoring import SUBSET_KEYS, pool_subsets
 from fuzzysift.tables.sources import DATASETS
 
 
@@ -24,8 +24,16 @@ class Run:
     @cached_property
     def subsets(self) -> pd.DataFrame:
         """`selection`, pooled over folds or seeds."""
+        if self.selection.empty:
+            return pd.DataFrame(columns=["dataset", *SUBSET_KEYS], dtype=str)
         by_dataset = self.selection.groupby("dataset", sort=False)
         return pd.concat(pool_subsets(rows).assign(dataset=name) for name, rows in by_dataset)
+
+    def of_kind(self, kind: str) -> "Run":
+        """The datasets with one kind of outcome. Scores of different kinds cannot be compared."""
+        sections = {name: one for name, one in self.sections.items() if one["outcome"] == kind}
+        frames = self.metrics, self.scores, self.selection, self.ranges
+        return Run(sections, {}, *(frame[frame["dataset"].isin(sections)] for frame in frames))
 
     def title(self, name: str) -> str:
         return name if self.sections[name]["own"] else DATASETS[name].title

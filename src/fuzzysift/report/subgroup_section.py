@@ -1,14 +1,18 @@
 """Performance at each site, and in each subgroup."""
 
+from typing import Any
+
+import numpy as np
 import pandas as pd
 
-from fuzzysift.evaluation.measures import METRICS
+from fuzzysift.evaluation.measures import CHOICES, METRICS
 from fuzzysift.report import performance_figures as draw
 from fuzzysift.report import wording
 from fuzzysift.report.document import Block, Figure, Figures, Heading, Table
 from fuzzysift.report.estimates import by_metric, interval
-from fuzzysift.report.performance_section import score
-from fuzzysift.report.results import Results, Section, pick
+from fuzzysift.report.outcome_wording import scored_when
+from fuzzysift.report.performance_section import LACKING, score
+from fuzzysift.report.results import ANY_OUTCOME, Results, Section, pick
 
 MOST_LEVELS_DRAWN = 30
 RATIO_SPAN = 0, 3
@@ -27,19 +31,22 @@ def _breakdowns(results: Results) -> list[tuple[str, str, pd.DataFrame]]:
 
 
 def findings(results: Results) -> list[str]:
-    lines = []
+    lines, name = [], results.leading_title
     for _, words, rows in _breakdowns(results):
-        levels = pick(rows, metric="auc")
+        levels = pick(rows, metric=results.leading)
         known = levels.dropna(subset="estimate").sort_values("estimate", kind="stable")
         ends = [f"{interval(row)} for “{row['level']}”" for _, row in known.iterrows()]
         if not ends:
-            lines.append(f"{words}, no AUC can be given: each level holds only one class.")
+            lines.append(
+                f"{words}, no {name} can be given: the rows of each level {LACKING[results.kind]}."
+            )
             continue
         span = f"runs from {ends[0]} to {ends[-1]}" if len(ends) > 2 else f"is {' and '.join(ends)}"
+        too_little = "one class only" if results.kind == "classes" else "too few events"
         lacking = wording.count(len(levels) - len(known), "level has", "levels have")
         lines.append(
-            f"{words}, the AUC {span}."
-            + f" {lacking} one class only, and so no AUC." * (len(known) < len(levels))
+            f"{words}, the {name} {span}."
+            + f" {lacking} {too_little}, and so no {name}." * (len(known) < len(levels))
         )
     return lines
 
@@ -51,9 +58,10 @@ def blocks(results: Results) -> list[Block]:
         caption = (
             f"{words}, with 95% intervals. Small levels can differ widely by chance, and no "
             "test compares them. A dash marks a score that the level's rows cannot give."
+            + scored_when(results)
         )
         keys = ["level", "rows"]
-        if results.positive is not None:
+        if rows["events"].notna().all():
             rows, keys = rows.astype({"events": int}), [*keys, "events"]
         table = Table(name, caption, by_metric(rows, *keys), numbers=rows)
         shown += [Heading(column), Figures(_forests(results, name, words, rows)), table]
@@ -62,16 +70,20 @@ def blocks(results: Results) -> list[Block]:
 
 def _forests(results: Results, name: str, words: str, rows: pd.DataFrame) -> list[Figure]:
     figures = []
-    for metric in ("auc", "calibration_slope" if results.positive is None else "observed_expected"):
+    two = results.positive is not None
+    for metric in ("auc", "observed_expected") if two else CHOICES[results.kind].by_subgroup[:2]:
         levels = pick(rows, metric=metric)
         drawn = levels.nlargest(MOST_LEVELS_DRAWN, "rows").sort_index()
         if drawn["estimate"].isna().all():
             continue
         title = METRICS[metric].title
-        lines, span = {"Ideal": 1.0}, RATIO_SPAN
-        if metric == "auc":
+        lines: dict[str, Any] = {"Ideal": METRICS[metric].ideal}
+        span = (-np.inf, np.inf) if results.kind == "number" else RATIO_SPAN
+        if metric == results.leading:
             overall = "All rows" if results.external else "All rows, cross-validated"
-            lines, span = {overall: score(results, "auc")["estimate"], "Guessing": 0.5}, (0, 1)
+            lines = {overall: score(results, metric)["estimate"]}
+            if results.kind != "number":
+                lines["Guessing"], span = 0.5, (0, 1)
         caption = f"{words}: {title} and its 95% interval. A larger square has more rows."
         if len(drawn) < len(levels):
             caption += f" The {len(drawn)} largest levels are drawn."
@@ -87,4 +99,6 @@ def methods(results: Results) -> list[str]:
     return [f"Each {sites['column'].iloc[0]} was also predicted by a model fitted without it."]
 
 
-SUBGROUPS = Section("subgroups", "Sites and subgroups", ("assessment",), blocks, findings, methods)
+SUBGROUPS = Section(
+    "subgroups", "Sites and subgroups", ("assessment",), blocks, findings, methods, ANY_OUTCOME
+)

@@ -6,12 +6,18 @@ from fuzzysift.evaluation.measures import METRICS
 from fuzzysift.evaluation.names import MODEL
 from fuzzysift.report import wording
 from fuzzysift.report.document import Block, Points, Table, Text
-from fuzzysift.report.estimates import interval, one, percent
-from fuzzysift.report.range_wording import condition, ratio
-from fuzzysift.report.results import Results, Section, pick
+from fuzzysift.report.estimates import amount, interval, one, percent
+from fuzzysift.report.outcome_wording import scored_when
+from fuzzysift.report.range_wording import RATES, condition, with_interval
+from fuzzysift.report.results import ANY_OUTCOME, Results, Section, pick
 
 LARGE_SHIFT = 0.5  # A standardised difference. Beyond it, two cohorts are plainly unlike.
 LARGE_CHANGE_IN_GAPS = 0.2
+ALSO_CHANGE = {
+    "classes": "The Brier score, log loss and accuracy also change with how common classes are.",
+    "number": "R² also changes with how much the outcome varies.",
+    "survival": "The Brier score also changes with how common the event is.",
+}
 NOT_SAVED = "The model that was applied does not hold {}. A full model from a new run does."
 
 
@@ -48,8 +54,8 @@ def _development_blocks(results: Results) -> list[Block]:
         for _, row in now.iterrows()
     )
     caption = (
-        "Cross-validated on the training table, and in this cohort, with 95% intervals. The Brier "
-        "score, log loss and accuracy also change with how common the classes are."
+        "Cross-validated on the training table, and in this cohort, with 95% intervals. "
+        f"{ALSO_CHANGE[results.kind]}{scored_when(results)}"
     )
     return [Table("then-and-now", caption, table)]
 
@@ -136,11 +142,8 @@ def _range_findings(results: Results) -> list[str]:
     ]
 
 
-def _effect(row: pd.Series, when: str) -> str:
-    value, low, high = (row[f"{name}_{when}"] for name in ("effect", "effect_low", "effect_high"))
-    if pd.isna(value):
-        return "–"
-    return ratio(value) + ("" if pd.isna(low) else f" ({ratio(low)} to {ratio(high)})")
+def _effect(row: pd.Series, when: str, kind: str) -> str:
+    return with_interval(row.rename(lambda name: name.removesuffix(f"_{when}")), kind)
 
 
 def _range_blocks(results: Results) -> list[Block]:
@@ -148,38 +151,64 @@ def _range_blocks(results: Results) -> list[Block]:
         return [Text(NOT_SAVED.format("ranges"))]
     if ranges.empty:
         return [Text("No range was found in the training table.")]
+    kind, effect = results.kind, results.outcome.effect_name.capitalize()
+    shown = amount if kind == "number" else percent
     table = pd.DataFrame(
         {
             "Range": condition(row),
             "Favours": row["favours"],
-            "Odds ratio then": _effect(row, "then"),
-            "Odds ratio now": _effect(row, "now"),
+            f"{effect} then": _effect(row, "then", kind),
+            f"{effect} now": _effect(row, "now", kind),
             "Rows inside now": row["rows_now"],
-            "Share inside": percent(row["rate_inside_now"]),
-            "Share outside": percent(row["rate_outside_now"]),
+            f"{RATES[kind].capitalize()} inside": shown(row["rate_inside_now"]),
+            f"{RATES[kind].capitalize()} outside": shown(row["rate_outside_now"]),
             "Verdict": row["verdict"].capitalize(),
         }
         for _, row in ranges.iterrows()
     )
     covariates = results.facts["covariates"]
     adjusted = f", adjusted for {wording.listing(covariates)}" if covariates else ""
+    rates = {"classes": "rates of the favoured class", "number": "means"}.get(kind)
     caption = (
-        f"The odds of the favoured class inside each range against outside it{adjusted}, with 95% "
-        "intervals. Those of the training table are corrected for the search. The shares are this "
-        "cohort's, of the favoured class. A range is confirmed where its new interval lies wholly "
-        "above 1, and reversed where it lies below. Each range is judged on its own, so about one "
-        "in forty that have no effect is confirmed by chance."
+        f"{effect} inside each range against outside it{adjusted}, with 95% intervals. Those of "
+        "the training table are corrected for the search. The "
+        f"{rates or f'Kaplan-Meier risks by {results.horizon}'} are this cohort's. A range is "
+        "confirmed where its new interval lies wholly on the same side of "
+        f"{results.outcome.effect(0):g}, and reversed where it lies on the other. Each range is "
+        "judged on its own, so about one in forty that have no effect is confirmed by chance."
     )
     return [Table("ranges", caption, table, numbers=ranges)]
 
 
-SCORED_ROWS = Section("rows", "Rows that were scored", ("left_out",), _rows_blocks, _rows_findings)
+SCORED_ROWS = Section(
+    "rows",
+    "Rows that were scored",
+    ("left_out",),
+    _rows_blocks,
+    _rows_findings,
+    outcomes=ANY_OUTCOME,
+)
 DEVELOPMENT = Section(
     "then-and-now",
     "Performance then and now",
     ("metrics_then",),
     _development_blocks,
     _development_findings,
+    outcomes=ANY_OUTCOME,
 )
-SHIFT = Section("shift", "How the cohort differs", ("shift",), _shift_blocks, _shift_findings)
-RANGES_AGAIN = Section("ranges", "Ranges then and now", ("ranges",), _range_blocks, _range_findings)
+SHIFT = Section(
+    "shift",
+    "How the cohort differs",
+    ("shift",),
+    _shift_blocks,
+    _shift_findings,
+    outcomes=ANY_OUTCOME,
+)
+RANGES_AGAIN = Section(
+    "ranges",
+    "Ranges then and now",
+    ("ranges",),
+    _range_blocks,
+    _range_findings,
+    outcomes=ANY_OUTCOME,
+)

@@ -42,9 +42,12 @@ class Entry:
         always = []  # On a user's table, whatever the config lists.
         if self.options:
             always = [CARD, WITHOUT_DOMINANT, *[COVARIATES] * bool(self.options.adjust)]
+        names = [*self.study.classifiers, *published, *always]
+        covered = {other for name in names for other in METHODS[name].counterparts.values()}
         return {
             name: [p for p in METHODS[name].protocols if p != PUBLISHED or name in published]
-            for name in [*self.study.classifiers, *published, *always]
+            for name in names
+            if name not in covered
         }
 
     @property
@@ -119,6 +122,7 @@ def folder_name(name: str) -> str:
 @cache
 def stage(function: str, *methods: str) -> str:
     """Name a stage's function with the digest of its code, and of the methods that it fits."""
+    methods += tuple(other for name in methods for other in METHODS[name].counterparts.values())
     factories = [one for method in methods for one in METHODS[method].factories.values()]
     homes = [factory.partition(":")[0] for factory in factories]
     return f"{function}@{code_digest('fuzzysift.stages.' + function.partition('.')[0], *homes)}"

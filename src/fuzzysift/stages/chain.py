@@ -7,6 +7,7 @@ import pandas as pd
 from fuzzysift.core.design import Design
 from fuzzysift.evaluation.methods import METHODS, build
 from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED
+from fuzzysift.evaluation.range_risks import with_risks
 from fuzzysift.selection import chain
 from fuzzysift.selection.extent import with_extents
 from fuzzysift.selection.features import FuzzyFeatureSelector
@@ -19,7 +20,8 @@ from fuzzysift.stages.job import Job
 def make_selector(job: Job, seed: int) -> FuzzyFeatureSelector:
     name, settings = job.params["selector"], job.params.get("settings", {})
     fdr = job.params.get("fdr") and not METHODS[name].as_published
-    return build(name, seed, job.threads, **settings, error="fdr" if fdr else None)
+    kind = artifacts.facts(job.input["rows"])["outcome"]
+    return build(name, seed, job.threads, kind, **settings, error="fdr" if fdr else None)
 
 
 def design_for(selector: FuzzyFeatureSelector, design: Design) -> tuple[Any, ...]:
@@ -62,7 +64,8 @@ def binarize(job: Job) -> None:
         for seed in seeds
     ]
     artifacts.write(pd.concat(binary for binary, _ in results), job.output["binary"], seeds=seeds)
-    artifacts.write(with_extents(results[0][1], features), job.output["ranges"])
+    ranges = with_risks(with_extents(results[0][1], features), features, Dataset(job).outcome)
+    artifacts.write(ranges, job.output["ranges"])
 
 
 def _sample(job: Job) -> tuple[Sample, pd.DataFrame]:

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from fuzzysift.core.design import Design
-from fuzzysift.core.outcome import Classes
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.download import RAW
 from fuzzysift.stages.job import Job
@@ -23,8 +22,11 @@ def clean(job: Job) -> None:
         fetch(name, RAW / name)  # The files may have been touched since they were checked.
         table = catalogue.read(name, RAW / name)
     numbers = np.arange(1, len(table.labels) + 1)
+    kind = table.outcome.kind
+    rarest = table.labels.value_counts().sort_index().idxmin() if kind == "classes" else None
     rows = {
         "label": table.labels,
+        "time": table.times,
         "group": table.groups,
         "site": table.sites,
         "unit": Design.of(table.features, table.groups).units,
@@ -40,12 +42,14 @@ def clean(job: Job) -> None:
         name=name,
         own=bool(options),
         sha256=job.params["content"],
-        outcome=Classes.kind,
+        outcome=kind,
         target=table.labels.name,
         group=None if table.groups is None else table.groups.name,
         site=None if table.sites is None else table.sites.name,
         covariates=table.covariates,
-        positive=table.positive or table.labels.value_counts().sort_index().idxmin(),
+        positive=table.positive or rarest,
+        time=None if table.times is None else table.times.name,
+        horizon=table.horizon,
         recipe=table.features.attrs.get("recipe"),
         notes=table.notes,
         published_features=published.shape[1] or table.features.shape[1],

@@ -1,6 +1,8 @@
 """A cleaned table and its splits, as stages store and load them."""
 
+from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED
 from fuzzysift.evaluation.splits import Split
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.job import Job
+from fuzzysift.tables.labelled import stored_outcome
 
 UNUSED, TRAIN, TEST = 0, 1, 2
 
@@ -25,6 +28,23 @@ def write_splits(splits: list[Split], rows: int, path: str, folds: int) -> None:
     artifacts.write(pd.DataFrame(columns), path, folds=folds)
 
 
+def only_classes(stage: Callable[[Job], None]) -> Callable[[Job], None]:
+    """For another outcome the stage is skipped, and its artifacts are empty."""
+
+    def run(job: Job) -> None:
+        if artifacts.facts(job.input["rows"])["outcome"] == Classes.kind:
+            stage(job)
+        else:
+            write_nothing(job)
+
+    return run
+
+
+def write_nothing(job: Job) -> None:
+    for path in job.output.values():
+        artifacts.write(pd.DataFrame(), path, records=[])
+
+
 class Dataset:
     """The artifacts of `clean`, and of `split`, among a job's inputs."""
 
@@ -36,10 +56,9 @@ class Dataset:
         self.groups = self.rows.get("group")
 
     @cached_property
-    def outcome(self) -> Classes:
-        codes, classes = pd.factorize(self.labels, sort=True)
-        positive = list(classes).index(self.facts["positive"]) if len(classes) == 2 else None
-        return Classes(codes, classes.to_numpy(), positive, name=self.facts["target"])
+    def outcome(self) -> Any:
+        """`Classes`, a `Number` or `Survival`."""
+        return stored_outcome(self.rows, self.facts)
 
     @cached_property
     def design(self) -> Design:

@@ -1,7 +1,8 @@
-"""Score every classifier's predictions on a dataset."""
+"""Score every method's predictions on a dataset."""
 
 import pandas as pd
 
+from fuzzysift.core.outcome import Classes, Survival
 from fuzzysift.evaluation.assessment import Assessment, Breakdown, assess, wide
 from fuzzysift.evaluation.decisions import training_prevalence
 from fuzzysift.evaluation.measures import METRICS, metrics_of
@@ -23,7 +24,7 @@ def evaluate(job: Job) -> None:
     for path in job.input["predictions"]:
         if records := artifacts.facts(path)["records"]:
             predictions = artifacts.read(path)
-            results = predictions, data.outcome.codes, data.outcome.positive
+            results = predictions, data.outcome
             scores.append(score_splits(pd.DataFrame(records), *results))
             pooled.append(pool_splits(scores[-1], *results))
             for method, protocol in pooled[-1].loc[pooled[-1]["failure"] == "", KEYS].to_numpy():
@@ -33,9 +34,12 @@ def evaluate(job: Job) -> None:
                 )
     assessment = _assess(data, tested, job.params["threshold"])
     metrics = _with_all_metrics(pd.concat(pooled), assessment, tested)
-    majority_rate = data.labels.value_counts(normalize=True).max()
+    if isinstance(data.outcome, Classes):
+        metrics["majority_rate"] = data.labels.value_counts(normalize=True).max()
+    elif isinstance(data.outcome, Survival):
+        metrics["horizon"] = data.outcome.horizon
     artifacts.write(pd.concat(scores), job.output["scores"])
-    artifacts.write(metrics.assign(majority_rate=majority_rate), job.output["metrics"])
+    artifacts.write(metrics, job.output["metrics"])
     artifacts.write(assessment.metrics, job.output["assessment"], **assessment.to_facts())
 
 
@@ -46,7 +50,7 @@ def _assess(data: Dataset, tested: Tested, threshold: float | None) -> Assessmen
         breakdowns.append(Breakdown("site", data.rows["site"].rename(data.facts["site"]), by_site))
     if own := methods.get(MODEL):
         breakdowns += [Breakdown("subgroup", column, own) for _, column in data.subgroups.items()]
-        if outcome.positive is not None:
+        if isinstance(outcome, Classes) and outcome.positive is not None:
             events = int((outcome.codes == outcome.positive).sum())
             prevalence = training_prevalence(own, events, len(outcome))
     return assess(

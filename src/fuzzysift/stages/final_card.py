@@ -14,12 +14,12 @@ from fuzzysift.stages.model_file import model_file
 
 def final_card(job: Job, data: Dataset) -> tuple[dict[str, bytes], dict[str, Any]]:
     """The files by their paths under `reports/`, and what the report says of the card."""
-    card = build(CARD, job.params["seed"], **job.params["card"])
+    card = build(CARD, job.params["seed"], kind=data.outcome.kind, **job.params["card"])
     try:
-        card.fit(data.features, data.labels, groups=data.units())
+        card.fit(data.features, data.outcome, groups=data.units())
     except Refusal:  # The folds met it too, and the report gives their reason.
         return {}, {}
-    page = card.page(None if data.outcome.positive is None else data.facts["positive"])
+    page = card.page(*_stated(data))
     write_workbook(page, workbook := BytesIO())
     contents = {"txt": f"{page.text()}\n".encode(), "xlsx": workbook.getvalue()}
     if job.params["options"]:
@@ -34,3 +34,10 @@ def final_card(job: Job, data: Dataset) -> tuple[dict[str, bytes], dict[str, Any
         "table": page.scale.table().to_dict("list"),
         "sentences": page.scale.sentences(),
     }
+
+
+def _stated(data: Dataset) -> list[Any]:
+    """What the card gives the risk of: the positive class, or the event by the horizon."""
+    if data.outcome.kind == "survival":
+        return [[data.outcome.horizon]]
+    return [] if getattr(data.outcome, "positive", None) is None else [data.facts["positive"]]

@@ -19,8 +19,10 @@ LEAST_SHARE_DRAWN = 0.05  # Of the strongest term's importance.
 
 def final_model(job: Job) -> None:
     data, options = Dataset(job), job.params["options"]
-    model = build(MODEL, job.params["seed"], job.threads, **job.params["settings"])
-    model.fit(data.features, data.labels, groups=data.units())
+    model = build(
+        MODEL, job.params["seed"], job.threads, data.outcome.kind, **job.params["settings"]
+    )
+    model.fit(data.features, data.outcome, groups=data.units())
     files, card = ({}, {}) if job.params["card"] is None else final_card(job, data)
     if options:
         files[f"models/{job.params['folder']}.fzs"] = model_file(job, data, model, MODEL)
@@ -35,13 +37,13 @@ def describe(model: Any, data: Dataset, curves: int) -> dict[str, Any]:
     terms = terms[terms["importance"] > LEAST_SHARE_DRAWN * terms["importance"].max()]
     inputs = terms["features"].map(len)
     leading = [*terms["term"][inputs == 1][:curves], *terms["term"][inputs == 2][:SURFACES]]
-    surfaces = [model.term_surface(t, data.features, data.labels, data.units()) for t in leading]
+    surfaces = [model.term_surface(t, data.features, data.outcome, data.units()) for t in leading]
     return {
         "weights": model.part_weights_.to_dict(),
         "rounds": int(model.n_rounds_),
-        "rules": model.rules(RULES).to_dict("list"),
+        "rules": model.rules(RULES).to_dict("list") if hasattr(model, "rules") else {},
         "surfaces": [
             {"axes": list(s.attrs["axes"]), "points": s.to_dict("list")} for s in surfaces
         ],
-        "leaning": leaning(model, data.features, data.outcome.positive).to_dict("list"),
+        "leaning": leaning(model, data.features, data.outcome).to_dict("list"),
     }

@@ -1,4 +1,4 @@
-"""Fit one classifier on every split of a dataset."""
+"""Fit one method on every split of a dataset."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,12 +7,12 @@ import pandas as pd
 
 from fuzzysift.core.amounts import autoscaled
 from fuzzysift.evaluation.dominance import dominant_column
-from fuzzysift.evaluation.methods import METHODS, build
+from fuzzysift.evaluation.methods import METHODS, build, serving
 from fuzzysift.evaluation.names import LEAK_FREE, MODEL
 from fuzzysift.evaluation.splits import Split, ambiguous_rows
 from fuzzysift.evaluation.trials import run_trial, warm_up
 from fuzzysift.stages import artifacts
-from fuzzysift.stages.dataset import Dataset
+from fuzzysift.stages.dataset import Dataset, write_nothing
 from fuzzysift.stages.job import Job
 from fuzzysift.tables.preprocessing import omics_columns
 from fuzzysift.tables.spectra import axis_columns
@@ -23,7 +23,9 @@ Inputs = Callable[[Split], tuple[pd.DataFrame, float, dict[str, Any]]]
 
 def fit(job: Job) -> None:
     data, inputs = Dataset(job), METHODS[job.params["method"]].inputs
-    if inputs == "table":
+    if not serving(job.params["method"], data.outcome.kind):
+        write_nothing(job)
+    elif inputs == "table":
         fit_splits(job, data, lambda split: (data.features_under(split.protocol), 0.0, {}))
     elif columns := _columns(job, data, inputs):
         left_out = list(data.features.columns.drop(columns))
@@ -32,7 +34,7 @@ def fit(job: Job) -> None:
         table = data.features[columns]
         fit_splits(job, data, lambda split: (autoscaled(table, split.train), 0.0, {}))
     else:
-        artifacts.write(pd.DataFrame(), job.output["predictions"], records=[])
+        write_nothing(job)
 
 
 def _columns(job: Job, data: Dataset, inputs: str) -> list[str]:
@@ -47,27 +49,29 @@ def _columns(job: Job, data: Dataset, inputs: str) -> list[str]:
 
 def fit_splits(job: Job, data: Dataset, inputs: Inputs, observer: Any = None, **facts: Any) -> None:
     """An `observer` is shown each fitted model by `add`, and then asked for its `facts`."""
-    method, codes = job.params["method"], data.outcome.codes
+    outcome = data.outcome
+    method = str(serving(job.params["method"], outcome.kind))
+    configured = job.params["counterparts"].get(method, job.params["settings"])
     watched = method == MODEL and data.facts["own"]  # For a column that carries most of it.
     records: list[dict[str, Any]] = []
     predictions, importances = [], []
     for split in data.splits(*job.params["protocols"]):
         X, seconds, settings = inputs(split)
         seed = job.params["seed"] + split.number
-        model = build(method, seed, job.threads, **settings, **job.params["settings"])
+        model = build(method, seed, job.threads, outcome.kind, **settings, **configured)
         if METHODS[method].as_published and split.protocol == LEAK_FREE:
             train = split.train
             ambiguous = ambiguous_rows(data.features.iloc[train], data.labels.iloc[train])
             split = split._replace(train=train[~ambiguous])
         if not records:
-            warm_up(model, X, codes, split)
-        record, predicted = run_trial(model, X, codes, data.units(split.protocol), split)
+            warm_up(model, X, outcome, split)
+        record, predicted = run_trial(model, X, outcome, data.units(split.protocol), split)
         if not record["failure"]:
             record["cpu_seconds"] += seconds
             if watched and split.protocol == LEAK_FREE and split.number < data.folds:
                 importances.append(model.feature_importances_)
             if observer:
-                observer.add(model, X, codes, split)
+                observer.add(model, X, split)
         records.append(record | {"method": method})
         predictions.append(predicted)
     if importances:

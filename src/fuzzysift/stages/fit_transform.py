@@ -10,7 +10,7 @@ from fuzzysift.evaluation.scoring import score_splits
 from fuzzysift.evaluation.splits import Split
 from fuzzysift.evaluation.trials import run_trial, thinned
 from fuzzysift.stages import artifacts
-from fuzzysift.stages.dataset import Dataset
+from fuzzysift.stages.dataset import Dataset, only_classes
 from fuzzysift.stages.fit import fit_splits
 from fuzzysift.stages.job import Job
 from fuzzysift.stages.pca import read_scores
@@ -18,10 +18,12 @@ from fuzzysift.stages.pca import read_scores
 ROWS_FOR_CURVES = 5_000
 
 
+@only_classes
 def fit(job: Job) -> None:
     fit_splits(job, Dataset(job), lambda split: _inputs(job, split))
 
 
+@only_classes
 def partition_sizes(job: Job) -> None:
     """Training and test accuracy on the first split, at each fixed partition size."""
     data, method = Dataset(job), job.params["method"]
@@ -33,10 +35,8 @@ def partition_sizes(job: Job) -> None:
     curve = [pd.DataFrame(columns=["method", "n_nodes", "phase", "accuracy", "failure"])]
     for size in job.params["sizes"]:
         model = build(method, job.params["seed"], job.threads, n_nodes=size, **settings)
-        record, predictions = run_trial(model, X, data.outcome.codes, data.units(), split)
-        scores = score_splits(
-            pd.DataFrame([record]), predictions, data.outcome.codes, data.outcome.positive
-        )
+        record, predictions = run_trial(model, X, data.outcome, data.units(), split)
+        scores = score_splits(pd.DataFrame([record]), predictions, data.outcome)
         curve.append(scores.assign(method=method, n_nodes=size).reindex(columns=curve[0].columns))
     artifacts.write(pd.concat(curve).infer_objects(), job.output["curve"])
 

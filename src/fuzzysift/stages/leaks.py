@@ -32,8 +32,8 @@ def leaks(job: Job) -> None:
     for leak, X, splits in cases:
         for split in splits:
             forest = build("forest", seed + split.number, job.threads, **job.params["settings"])
-            record, predictions = run_trial(forest, X, data.outcome.codes, rows, split)
-            scores = score_splits(pd.DataFrame([record]), predictions, data.outcome.codes, None)
+            record, predictions = run_trial(forest, X, data.outcome, rows, split)
+            scores = score_splits(pd.DataFrame([record]), predictions, data.outcome)
             results.append((leak, split.number, scores.set_index("phase")["accuracy"]["test"]))
     artifacts.write(
         pd.DataFrame(results, columns=["leak", "split", "accuracy"]), job.output["leaks"]

@@ -19,7 +19,8 @@ from fuzzysift.tables.options import TableOptions
 def model_file(job: Job, data: Dataset, estimator: Any, method: str) -> bytes:
     """The job's rule needs the inputs `ranges` and `assessment`, and the parameter `options`."""
     outcome, groups, covariates = data.outcome, data.design.groups, data.facts["covariates"]
-    metrics, two = artifacts.read(job.input["assessment"]), outcome.positive is not None
+    metrics, timed = artifacts.read(job.input["assessment"]), outcome.kind == "survival"
+    two = getattr(outcome, "positive", None) is not None
     smaller = None
     if covariates:
         smaller = clone(estimator).fit(data.features[covariates], outcome.y, groups=data.units())
@@ -28,16 +29,17 @@ def model_file(job: Job, data: Dataset, estimator: Any, method: str) -> bytes:
         metrics=metrics[metrics["method"] == method].drop(columns="method").to_dict("records"),
         prevalence=float(np.mean(outcome.codes == outcome.positive)) if two else None,
         one_label_each=groups is not None and has_one_label_each(groups, outcome.cases),
+        statuses=sorted(data.labels.unique()) if timed else [],
         covariates=covariates,
         covariate_model=smaller,
     )
-    options = TableOptions(**job.params["options"])
+    options = TableOptions(**job.params["options"] | {"horizon": data.facts["horizon"]})
     with TemporaryDirectory(dir=Path(job.input["rows"]).parent) as folder:
         save_model(
             estimator,
             path := Path(folder) / "model.fzs",
             options,
-            data.facts["positive"] if two else None,
+            data.facts["positive"] if two or timed else None,
             data.features,
             units=data.units(),
             development=development,

@@ -8,7 +8,7 @@ import pandas as pd
 from fuzzysift.evaluation.names import LEAK_FREE, PUBLISHED
 from fuzzysift.evaluation.splits import Split
 from fuzzysift.stages import artifacts
-from fuzzysift.stages.dataset import Dataset
+from fuzzysift.stages.dataset import Dataset, only_classes
 from fuzzysift.stages.job import Job
 from fuzzysift.transform.pca import ElbowPCA, elbow
 
@@ -16,6 +16,7 @@ from fuzzysift.transform.pca import ElbowPCA, elbow
 LEADING = 12
 
 
+@only_classes
 def pca(job: Job) -> None:
     data, as_paper = Dataset(job), job.params["variant"] == "paper"
     scores: dict[str, np.ndarray] = {}

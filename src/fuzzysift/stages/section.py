@@ -27,7 +27,7 @@ def section(job: Job) -> None:
     artifacts.write_files(
         loose_files([block for _, blocks in parts for block in blocks], f"{folder}/"),
         job.output["section"],
-        **data.facts | {"positive": results.positive},
+        **data.facts | ({"positive": results.positive} if results.kind == "classes" else {}),
         **{key: job.params[key] for key in ("folder", "study", "options")},
         rows=len(data.rows),
         features=data.features.shape[1],

@@ -12,7 +12,7 @@ def split(job: Job) -> None:
     data, plan = Dataset(job), job.params
     units = data.design.units
     repeats = plan["repeats"] if data.features.size <= CELLS_FOR_ONE_REPEAT else 1
-    splits = leak_free_splits(data.labels, units, plan["folds"], repeats, plan["seed"])
+    splits = leak_free_splits(data.outcome.strata, units, plan["folds"], repeats, plan["seed"])
     if data.design.sites is not None:
         splits += site_splits(data.design.sites, units)
     if plan["published_seeds"]:

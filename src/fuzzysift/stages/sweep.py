@@ -10,7 +10,7 @@ from fuzzysift.evaluation.splits import Split
 from fuzzysift.papers.published_selection import published_sweep
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.chain import design_for, make_selector
-from fuzzysift.stages.dataset import Dataset
+from fuzzysift.stages.dataset import Dataset, only_classes
 from fuzzysift.stages.job import Job
 
 
@@ -26,6 +26,7 @@ def published(job: Job) -> None:
     artifacts.write(scores, job.output["scores"])
 
 
+@only_classes
 def in_folds(job: Job) -> None:
     data = Dataset(job)
     scores = []
@@ -43,6 +44,7 @@ def in_folds(job: Job) -> None:
     artifacts.write(pd.DataFrame(scores).assign(**labels), job.output["scores"])
 
 
+@only_classes
 def borutapy(job: Job) -> None:
     data, limits = Dataset(job), job.params["settings"]
     rows, columns = data.features.shape

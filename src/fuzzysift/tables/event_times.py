@@ -23,7 +23,7 @@ _DIGITS_OF_A_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
 def timed_rows(cells: Cells, options: TableOptions, reader: ValueReader) -> Cells:
     """The rows that have a time, with a note on the others."""
     name = str(options.time)
-    untimed, statuses = np.isnan(_read_times(reader, name)), reader.categories(options.target)[0]
+    untimed, statuses = np.isnan(read_times(reader, name)), reader.categories(options.target)[0]
     for status, share in pd.Series(untimed).groupby(statuses).mean().items():
         if share > 0.5:
             raise Refusal(
@@ -40,7 +40,7 @@ def read_event_times(reader: ValueReader, options: TableOptions) -> Target:
     if options.threshold is not None:
         raise Refusal(f"{option('threshold')} is for two classes, not for {option('time')}.")
     statuses, notes = reader.categories(name, options.match_case)
-    event, times = _event(list(statuses.categories), options), _read_times(reader, time)
+    event, times = _event(list(statuses.categories), options), read_times(reader, time)
     if np.ptp(times) == 0:
         raise Refusal(f"Every row has the same {time!r}. Drop {option('time')}.")
     horizon = _horizon(times, np.asarray(statuses == event), options)
@@ -56,7 +56,7 @@ def read_event_times(reader: ValueReader, options: TableOptions) -> Target:
     return Target(labels, event, notes, pd.Series(times, name=time), horizon)
 
 
-def _read_times(reader: ValueReader, name: str) -> np.ndarray:
+def read_times(reader: ValueReader, name: str) -> np.ndarray:
     attempt = reader.try_numbers(name)
     as_digits = all(_DIGITS_OF_A_DATE.fullmatch(f"{one:.12g}") for one in attempt.values[:100])
     if as_digits or (attempt.strays.any() and holds_dates(reader.categories(name)[0])):

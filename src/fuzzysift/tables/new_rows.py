@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from fuzzysift.core.errors import Refusal
 from fuzzysift.tables.cells import Cells, as_text
+from fuzzysift.tables.event_times import read_times
 from fuzzysift.tables.groups import cut_ids
 from fuzzysift.tables.identifiers import named_as_id
 from fuzzysift.tables.inputs import read_input
@@ -20,6 +21,7 @@ from fuzzysift.tables.names import find, listing, locate, match, match_levels
 from fuzzysift.tables.numerals import DOUBTFUL, OTHER, unit_key
 from fuzzysift.tables.options import FileOptions, TableOptions, option
 from fuzzysift.tables.preprocessing import Preprocessing
+from fuzzysift.tables.target import read_measurements
 from fuzzysift.tables.values import LARGEST, Spelt, ValueReader, stray_remedy, two_readings
 
 _SLACK = 2  # A value may lie this many times beyond the training sizes and still be usual.
@@ -32,19 +34,22 @@ class Training(NamedTuple):
     levels: dict[str, list[Any] | None]  # Each feature's categories, or None if it is numeric.
     quantiles: np.ndarray  # Quantiles × features.
     units: Mapping[str, str]
-    classes: Sequence[Any]
+    classes: Sequence[Any]  # For survival, the entries of the column of events.
     options: TableOptions | None
+    kind: str = "classes"
 
 
 @dataclass(frozen=True)
 class NewRows:
-    """A file as a model reads it. Each field but the last two has an entry for every row."""
+    """A file as a model reads it. Its tables and arrays have an entry for every row."""
 
     features: pd.DataFrame  # Under the model's names and levels, before preprocessing.
     problems: np.ndarray  # Why a row cannot be predicted, or "".
     rows: np.ndarray  # Each row's number in the file.
     place: str  # What those numbers count: "row", or "column" in a transposed file.
     truth: pd.Categorical | None  # Spelt as the model's classes where they match. May have gaps.
+    amounts: np.ndarray | None  # The true number, or the follow-up time. May have gaps.
+    outcome_problem: str  # Why those could not be read, or "". It stops no prediction.
     groups: pd.Categorical | None  # May have gaps, and so may the sites.
     sites: pd.Categorical | None
     subgroups: pd.DataFrame | None
@@ -102,13 +107,23 @@ def read_new_rows(given: Mapping[str, Any], training: Training, target: str | No
         for name in saved.subgroup
         if (source := present(name))
     }
+    measured = {"number": target, "survival": present(saved.time)}.get(training.kind)
+    amounts, outcome_problem = None, ""
+    try:
+        if measured:
+            amounts = (read_measurements if measured == target else read_times)(reader, measured)
+    except Refusal as refusal:
+        outcome_problem = str(refusal)
+    labelled = target is not None and training.kind != "number"
     marks = {cells.names[0], group, site, target}
     return NewRows(
         features=features,
         problems=problems,
         rows=cells.rows,
         place=cells.place,
-        truth=None if target is None else _read_truth(reader, target, training, saved),
+        truth=_read_truth(reader, str(target), training, saved) if labelled else None,
+        amounts=amounts,
+        outcome_problem=outcome_problem,
         groups=groups,
         sites=text(site),
         subgroups=pd.DataFrame(subgroups) if subgroups else None,

@@ -90,6 +90,20 @@ class FileOptions(BaseModel):
         return self.model_copy(update=changed)
 
 
+class CohortOptions(FileOptions):
+    """A file of new rows, for a saved model."""
+
+    time: str | None = Field(
+        default=None, description="The column of follow-up times, if it has another name here."
+    )
+    horizon: float | None = Field(
+        default=None,
+        gt=0,
+        allow_inf_nan=False,
+        description="The time by which risks are given, in place of the model's own.",
+    )
+
+
 class TableOptions(FileOptions):
     """A file, and the roles of its columns."""
 
