@@ -54,7 +54,7 @@ class Estimate:
         spread = stdtrit(self._freedom(squares), 1 - TAIL) ** 2 * variance * self._overlap()
         margins = []
         for side, worst in zip((-1, 1), self.worst or (0.0, 0.0), strict=True):
-            tail = max(side * third + worst**3, 0) / (second + worst**2) if worst else 0.0
+            tail = max(side * third + worst**3, 0) / (second + worst**2) if worst**2 else 0.0
             margins.append(UNSEEN * tail / 2 + np.sqrt((UNSEEN * tail / 2) ** 2 + spread))
         low, high = np.clip([self.value - margins[0], self.value + margins[1]], *self.limits)
         return Interval(self.value, float(low), float(high))

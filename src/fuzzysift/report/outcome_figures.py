@@ -27,7 +27,7 @@ def observed_against_predicted(axes: Axes, points: pd.DataFrame, target: str) ->
 
 
 @drawing
-def kaplan_meier(axes: Axes, curves: pd.DataFrame, time: str, horizon: float) -> None:
+def kaplan_meier(axes: Axes, curves: pd.DataFrame, time: str, horizon: float, title: str) -> None:
     """The curves of `survival_curves`, over the numbers at risk."""
     axes.figure.set_size_inches(SQUARE)  # type: ignore[union-attr]
     end, entries = curves["time"].max(), dict[str, Any]()
@@ -50,4 +50,5 @@ def kaplan_meier(axes: Axes, curves: pd.DataFrame, time: str, horizon: float) ->
     axes.tick_params(axis="y", length=0)
     axes.set(xlabel=short(time), ylabel="Share without the event", xticks=ticks)
     axes.set(xlim=(-0.07 * end, 1.05 * end), ylim=(place - span * 0.06, 1 + span * 0.02))
+    axes.set_title(short(title, 50), size=9)
     legend(axes, entries, columns=4)

@@ -290,7 +290,9 @@ def _by_risk(results: Results) -> list[Figure]:
         f"Kaplan-Meier curves of {results.event} for the rows with a low, middle and high "
         "predicted risk, in thirds, with 95% bands."
     )
-    svg = outcome_figures.kaplan_meier(curves, results.facts["time"], results.facts["horizon"])
+    svg = outcome_figures.kaplan_meier(
+        curves, results.facts["time"], results.facts["horizon"], "By predicted risk"
+    )
     return [Figure("risk-groups", caption, svg)]
 
 

@@ -96,7 +96,12 @@ def _finding(results: Results, ranges: pd.DataFrame, number: int) -> Figure:
     if results.kind == "survival":
         [sides] = range_risks.sides(ranges, results.features)
         curves = survival_curves(results.outcome, sides, units)
-        svg = outcome_figures.kaplan_meier(curves, results.facts["time"], results.facts["horizon"])
+        svg = outcome_figures.kaplan_meier(
+            curves,
+            results.facts["time"],
+            results.facts["horizon"],
+            f"Inside: {range_wording.condition(found)}",
+        )
         caption = (
             f"Kaplan-Meier curves where {range_wording.condition(found)} (inside), and elsewhere, "
             "with 95% bands. They are not corrected for the search."

@@ -4,7 +4,7 @@ import pandas as pd
 
 from fuzzysift.evaluation.measures import CHOICES, METRICS
 from fuzzysift.evaluation.methods import PREDICTORS, serving
-from fuzzysift.evaluation.names import LEAK_FREE, MODEL
+from fuzzysift.evaluation.names import CARD, LEAK_FREE, MODEL
 from fuzzysift.evaluation.titles import TITLES
 from fuzzysift.report import wording
 from fuzzysift.report.document import Block, Points, Table, Text
@@ -33,12 +33,15 @@ def findings(results: Results) -> list[str]:
         return [f"The model could not be scored. {failure}"]
     rivals = _best_first(results).dropna(subset="estimate")
     rivals = rivals[~rivals["method"].isin([MODEL, results.guess])]
+    # The card has a sentence of its own.
+    beside = " beside the card" * (list(rivals["method"][:1]) == [CARD])
+    rivals = rivals[rivals["method"] != CARD]
     if rivals.empty:
         return []
     best, metric = rivals.iloc[0], results.leading
     text = (
         f"The model's {results.leading_title} is {compared(lead(results, metric, best['method']))} "
-        f"that of the best other method, {TITLES[best['method']]} "
+        f"that of the best other method{beside}, {TITLES[best['method']]} "
         f"({number(best['estimate'], metric)})."
     )
     behind = [m for m in rivals["method"][1:] if lead(results, metric, m)["verdict"] == "worse"]
@@ -77,7 +80,7 @@ def blocks(results: Results) -> list[Block]:
 def _skipped(results: Results) -> str:
     names = [TITLES[m] for m in results["study"].classifiers if not serving(m, results.kind)]
     names.append("paper 2's comparison of subsets")
-    return f"These suit only classes, and were skipped: {wording.listing(names, most=20)}."
+    return f"As they do not serve this outcome, these were skipped: {wording.listing(names, 20)}."
 
 
 def remarks(metrics: pd.DataFrame) -> list[Block]:
