@@ -112,6 +112,7 @@ def test_values_that_are_merely_missing_are_not_interpolated(read):
         (lambda s: s.astype(object).mask(s.index == "420.25", "#OVER"), "'s03.csv'.*row 11"),
         (lambda s: pd.concat([s, s]), "'s03.csv'.*turns or repeats itself in line 61"),
         (lambda s: s.map("{0},{0}".format), "'s03.csv': It has 3 columns"),
+        (lambda s: s.map("{},good".format), "'s03.csv': It has 3 columns"),
     ],
 )
 def test_a_faulty_file_is_named(folder, change, message):

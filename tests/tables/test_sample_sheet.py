@@ -80,6 +80,8 @@ def test_doubtful_joins_are_refused(joined, genes, sheet):
         joined(genes, sheet.assign(partner=np.roll(IDS, 1)))
     with pytest.raises(Refusal, match="column 'diagnosis', and they differ"):
         joined(genes.assign(diagnosis="ill"), sheet)
+    with pytest.raises(Refusal, match="the first must name the rows"):
+        joined(genes.T.set_index("00-A"), sheet)
     assert len(joined(genes, pd.concat([sheet, sheet[:1]])).labels) == 40
 
 

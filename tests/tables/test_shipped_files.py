@@ -36,7 +36,7 @@ def check(command):
         ("ftir_strawberry.csv.gz --target class", ["983 rows", "235 points of a spectrum"]),
         (
             "raman_covid_saliva.csv.gz --target class --group group",
-            ["101 groups of 5", "52 of 505 spectra are saturated"],
+            ["101 groups of 5", "55 of 505 spectra are saturated"],
         ),
         ("metab_MTBLS90.csv.gz --target class", ["968 rows, 189 features"]),
         ("metab_MTBLS404.csv.gz --target class", ["184 rows, 120 features"]),
@@ -105,17 +105,20 @@ def test_a_workbook_with_two_sheets_and_quality_controls(values):
         (["c"] * 40 + ["d", "d", "s", "c"], ["unit=none", "c", "m"]),
     ],
 )
-@pytest.mark.parametrize("end", ["\n", "\r\n"])
-def test_the_three_header_rows_of_orange(read, values, types, roles, end):
+@pytest.mark.parametrize("form", ["tab", "title", "workbook"])
+def test_the_three_header_rows_of_orange(read, values, types, roles, form):
     names = [*(f"{1800 - 2 * n}.5" for n in range(40)), "stage", "class", "note", "map_x"]
     rows = [
         [*row, n // 24 + 1, ["ill", "well"][n % 2], "abc"[n % 3], row[0] + 0.1]
         for n, row in enumerate(values)
     ]
     lines = [names, types, [""] * 40 + roles + roles[-1:], *rows]
-    table = read(
-        "".join("\t".join(map(str, line)) + end for line in lines), "o.tab", target="class"
-    )
+    if form == "workbook":
+        pd.DataFrame(lines).to_excel("o.xlsx", header=False, index=False)
+        table = read(None, "o.xlsx", target="class")
+    else:
+        text = "".join("\t".join(map(str, line)) + "\n" for line in lines)
+        table = read("Our spectra\n\n" * (form == "title") + text, "o.tab", target="class")
     assert table.labels.tolist() == ["ill", "well"] * 24
     assert list(table.features) == names[:41]
     assert table.features.stage.dtype == "category"

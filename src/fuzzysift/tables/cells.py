@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 
 from fuzzysift.core.errors import Refusal
-from fuzzysift.tables import orange
 from fuzzysift.tables.names import key, listing, tidy
 from fuzzysift.tables.options import FileOptions, option
+from fuzzysift.tables.orange import OrangeHeader, find_orange_header
 
 MAX_BYTES = 2_000_000_000  # Also what one Arrow array of text can hold.
 MAX_ROWS, MAX_COLUMNS, MAX_CELLS = 10_000_000, 100_000, 200_000_000
@@ -124,8 +124,10 @@ def find_header(
     """The header's last row among the first rows, its names, and a note on the others."""
     if not any(map(extent, head)):
         raise Refusal("The file is empty.")
-    if _has_orange_header(head, options):
-        return 2, head[0], ["Rows 2 and 3 give each column's type and role, as Orange writes them."]
+    if orange := _orange_header(head, options):
+        rows = f"rows {orange.first + 1} to {orange.last + 1}"
+        note = f"The header is {rows}, with each column's type and role as Orange writes them."
+        return orange.last, head[orange.first], [note]
     wanted = set() if options.transposed else wanted
     if options.header_row is None:
         header = _likeliest_header(head, wanted)
@@ -142,20 +144,20 @@ def find_header(
     return header, names, notes
 
 
-def _has_orange_header(head: list[list[str]], options: FileOptions) -> bool:
-    return options.header_row in (None, 1) and orange.is_orange(head)
+def _orange_header(head: list[list[str]], options: FileOptions) -> OrangeHeader | None:
+    found = find_orange_header(head)
+    return found if found and options.header_row in (None, found.first + 1) else None
 
 
 def as_declared(cells: Cells, head: list[list[str]], options: FileOptions) -> Cells:
     """The cells with the types and roles that their header declares, if it does."""
-    if not _has_orange_header(head, options):
+    if not (orange := _orange_header(head, options)):
         return cells
-    categories, aside = orange.declarations(head)
     columns = [
-        column.dictionary_encode() if at in categories else column
+        column.dictionary_encode() if at in orange.categories else column
         for at, column in enumerate(cells.columns)
     ]
-    names = [tidy(name) for at, name in enumerate(cells.names) if at in aside]
+    names = [tidy(name) for at, name in enumerate(cells.names) if at in orange.no_features]
     reasons = dict.fromkeys(names, "has another role in the header")
     return replace(cells, columns=columns, descriptive=reasons)
 
@@ -174,6 +176,8 @@ def _likeliest_header(head: list[list[str]], wanted: set[str]) -> int:
             # A class may be spelt like its column, but its row also holds numbers.
             words = [bool(name.strip()) and not is_numeral(name) for name in names]
             ranks[number] = hits, sum(words) + (not names[0].strip()), -number
+            if hits == len(wanted) and sum(words) == max(map(len, head)):
+                break  # No row can do better.
     if ranks:
         return max(ranks, key=ranks.__getitem__)
     enough = max(min(max(filled) - 1, 0.9 * max(filled)), max(filled) / 2 + 0.5)

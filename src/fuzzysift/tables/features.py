@@ -139,7 +139,7 @@ def _holds_choices(reader: ValueReader, name: str) -> bool:
     column = reader.columns[name]
     if not reader.commas_delimit or reader.options.decimal or column.type != pa.string():
         return False
-    if not any("," in cell for cell in column[:20].to_pylist()):
+    if "," not in "".join(column[:20].to_pylist()):
         return False
     return lists_choices(as_text(column).unique()[:1000].to_pylist())
 

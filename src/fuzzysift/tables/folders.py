@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,9 @@ from fuzzysift.tables.values import ValueReader
 FILE = "file"
 _NUMBER = r'"?[-+−]?[.,]?\d[\d.,]*(?:[eE][-+]?\d+)?"?'
 # A line that starts with two numbers. Instruments write their settings above and below these.
-_POINT = re.compile(rf"[ \t]*{_NUMBER}(?: *[,;|\t] *| +){_NUMBER}(?:[,;|\t ][^a-df-zA-DF-Z]*)?")
+_START = rf"[ \t]*{_NUMBER}(?: *[,;|\t] *| +){_NUMBER}"
+_POINT = re.compile(rf"{_START}(?:[,;|\t ][^a-df-zA-DF-Z]*)?")
+_POINT_AND_WORDS = re.compile(rf"{_START}[,;|\t ].*")
 _BINARY = re.compile(rb"\0\0\0|^%PDF")
 
 
@@ -78,10 +81,9 @@ def _read_spectrum(path: Path, options: FileOptions) -> Spectrum | None:
     if not content or _BINARY.search(content[:2000]):
         return None
     lines = re.split("\r\n?|\n", decode(content, options.encoding)[0])
-    first = next((at for at, line in enumerate(lines) if _POINT.fullmatch(line)), len(lines))
-    stop = next((at for at in range(len(lines), first, -1) if _POINT.fullmatch(lines[at - 1])), 0)
-    if sum(bool(_POINT.fullmatch(line)) for line in lines[first:stop][:40]) < SHORTEST_AXIS:
+    if not (block := _block(lines, _POINT) or _block(lines, _POINT_AND_WORDS)):
         return None
+    first, stop = block
     # The first point also serves as the header.
     text = "\n".join([lines[first], *lines[first:stop]])
     own = FileOptions(
@@ -108,3 +110,11 @@ def _read_spectrum(path: Path, options: FileOptions) -> Spectrum | None:
             f"{cells.rows[known][back.argmax() + 1]}. It must only rise or only fall."
         )
     return Spectrum(positions[known], values[known])
+
+
+def _block(lines: list[str], point: re.Pattern[str]) -> tuple[int, int] | None:
+    """The first line that holds a point and the one after the last, if there are enough."""
+    first = next((at for at, line in enumerate(lines) if point.fullmatch(line)), len(lines))
+    stop = next((at for at in range(len(lines), first, -1) if point.fullmatch(lines[at - 1])), 0)
+    found = islice(filter(point.fullmatch, lines[first:stop]), SHORTEST_AXIS)
+    return (first, stop) if len(list(found)) == SHORTEST_AXIS else None

@@ -49,9 +49,7 @@ def _only_names_a_subject(parts: list[str]) -> bool:
 
 
 def is_whole(values: np.ndarray) -> bool:
-    return all(
-        np.array_equal(part, np.round(part), equal_nan=True) for part in (values[:20], values)
-    )
+    return not any((np.floor(part) < part).any() for part in (values[:20], values))
 
 
 def _mostly(levels: pd.Index, pattern: re.Pattern[str] | str) -> bool:
@@ -74,13 +72,13 @@ def why_no_feature(name: str, values: np.ndarray | pd.Categorical) -> str | None
         ):
             return "looks like an ID or free text"
         return None
-    if {"date", "dob", "timestamp", "datum"}.intersection(words(name)) and np.nanmin(values) > 1e4:
+    if not (values <= 1e4).any() and {"date", "dob", "timestamp", "datum"} & set(words(name)):
         return "holds dates or times"
     if not is_whole(values):
         return None
     filled_values = values[~np.isnan(values)]
-    distinct = len(pd.unique(filled_values))
-    if named_as_id(name) and distinct >= min(MANY, len(filled_values)):
+    distinct = np.count_nonzero(np.diff(np.sort(filled_values))) + 1
+    if distinct >= min(MANY, len(filled_values)) and named_as_id(name):
         return "looks like an ID"
     if distinct == len(filled_values) >= 2 * MANY:
         # A measurement would have ties, in a range that is so full or that has so many pairs.

@@ -1,34 +1,42 @@
 """The three header rows that Orange and Quasar write: names, types and roles."""
 
 import re
+from typing import NamedTuple
 
 _NUMBERS = {"continuous", "c"}
 _CATEGORIES = {"discrete", "d"}
 _TYPES = {*_NUMBERS, *_CATEGORIES, "string", "s", "text", "time", "t", "basket"}
 _ROLES = {"class", "c", "meta", "m", "ignore", "i", "weight", "w"}
+_MOST_TITLES = 10
 
 
-def is_orange(head: list[list[str]]) -> bool:
+class OrangeHeader(NamedTuple):
+    """Rows and columns are counted from 0."""
+
+    first: int  # The row of names.
+    last: int
+    categories: set[int]
+    no_features: set[int]
+
+
+def find_orange_header(head: list[list[str]]) -> OrangeHeader | None:
     """Single letters could be data, so it takes a whole word, or a number under a `c`."""
-    if len(head) < 4:
-        return False
-    types, roles = ([cell.strip() for cell in row] for row in head[1:3])
-    words = [word for cell in roles for word in re.split(r"(?<!\\) +", cell) if word]
-    known = _TYPES.intersection(types)
-    if not known or not all(word in _ROLES or "=" in word for word in words):
-        return False
-    # In place of its type, a column may list its categories.
-    if not all(cell in _TYPES or not cell or " " in cell for cell in types):
-        return False
-    below = [cell for kind, cell in zip(types, head[3], strict=False) if kind in _NUMBERS]
-    spelt_out = any(len(word) > 1 for word in [*known, *_ROLES.intersection(words)])
-    return spelt_out or any(re.match(r"-?\d", cell) for cell in below)
-
-
-def declarations(head: list[list[str]]) -> tuple[set[int], set[int]]:
-    """The places of the columns that hold categories, and of those that are no features."""
-    types, roles = head[1:3]
-    return (
-        {at for at, kind in enumerate(types) if kind.strip() in _CATEGORIES or " " in kind.strip()},
-        {at for at, cell in enumerate(roles) if _ROLES.intersection(cell.split())},
-    )
+    filled = [number for number, row in enumerate(head) if any(map(str.strip, row))][:_MOST_TITLES]
+    for first, second, third, fourth in zip(*(filled[n:] for n in range(4)), strict=False):
+        types = [cell.strip() for cell in head[second]]
+        known = _TYPES.intersection(types)
+        # In place of its type, a column may list its categories.
+        if not known or not all(kind in _TYPES or not kind or " " in kind for kind in types):
+            continue
+        roles = [set(re.split(r"(?<!\\) +", cell.strip())) - {""} for cell in head[third]]
+        last, words = third, set().union(*roles)
+        if not all(word in _ROLES or "=" in word for word in words):
+            last, roles, words = second, [], set()  # No column has a role.
+        below = [cell for kind, cell in zip(types, head[fourth], strict=False) if kind in _NUMBERS]
+        spelt_out = known & {"continuous", "discrete"} or any(len(w) > 1 for w in words & _ROLES)
+        # Without roles, a row that merely holds these words is data, unless numbers follow.
+        if (spelt_out and words) or any(re.match(r"-?\d", cell) for cell in below):
+            categories = {at for at, kind in enumerate(types) if kind in _CATEGORIES or " " in kind}
+            no_features = {at for at, own in enumerate(roles) if own & _ROLES}
+            return OrangeHeader(first, last, categories, no_features)
+    return None

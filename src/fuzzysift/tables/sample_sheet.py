@@ -40,9 +40,15 @@ def names_columns(cells: Cells, sheet: Cells) -> bool:
 
     candidates = _id_columns(sheet).values()
     in_header = overlap([tidy(name) for name in cells.names[1:]])
-    return in_header > 0 and all(
+    turned = in_header > 0 and all(
         in_header > overlap(_entries(cells, at)) for at in _candidates(cells, sheet)
     )
+    if turned and overlap(cells.names[:1]):
+        raise Refusal(
+            f"Each column is a sample, so the first must name the rows. But that one is the sample "
+            f"{cells.names[0]!r}. Put the names of the features first."
+        )
+    return turned
 
 
 def join(cells: Cells, sheet: Cells, needed: Collection[str]) -> Cells:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
@@ -60,22 +59,30 @@ class ValueReader:
         self.usual_mark = "," if cells.delimiter == ";" else "."
         self.commas_delimit = cells.delimiter == ","
         self._exact_point, self._aside = cells.exact_point, set(aside)
-        self.descriptive, self._place = cells.descriptive, cells.place
+        self.descriptive, self._name = cells.descriptive, cells.name
         self._aside.update(cells.descriptive)
         self._joined: dict[str, ValueReader] = {}
         if cells.joined:
             names, delimiter, exact_point = cells.joined
-            own = Cells(names, [self.columns[name] for name in names], cells.rows)
-            own = replace(own, delimiter=delimiter, exact_point=exact_point, place=cells.place)
-            self._joined = dict.fromkeys(names, ValueReader(own, options, aside))
+            own = Cells(
+                names,
+                [self.columns[name] for name in names],
+                cells.rows,
+                [],
+                delimiter,
+                exact_point,
+            )
+            reader = ValueReader(own, options, aside)
+            reader._name = cells.name
+            self._joined = dict.fromkeys(names, reader)
 
     def of(self, name: str) -> "ValueReader":
         """The reader that knows how the column's own file writes numbers."""
         return self._joined.get(name, self)
 
     def place(self, chosen: np.ndarray) -> str:
-        """Where the first chosen row is in the file."""
-        return f"{self._place} {self.rows[chosen.argmax()]}"
+        """Where the first chosen row is in the file, or its ID if it comes from several."""
+        return self._name(np.arange(len(chosen)) == chosen.argmax())
 
     def plain(self, name: str) -> Plain | None:
         return read_plain(self.columns[name], self.gaps.usual)

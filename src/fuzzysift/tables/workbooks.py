@@ -77,17 +77,31 @@ def read_workbook(content: bytes, suffix: str, options: FileOptions, wanted: set
         for row in grid[top + 1 : bottom + 1] if top > header and left < len(grid[0]) else []:
             row[left] = grid[top][left]
     body = list(zip(*grid[header + 1 :], strict=True)) or [()] * len(names)
-    texts = (cell for column in body for cell in column if isinstance(cell, str))
+    numbers = list(map(_stored_numbers, body))
+    mixed = (column for column, stored in zip(body, numbers, strict=True) if stored is None)
+    texts = (cell for column in mixed for cell in column if isinstance(cell, str))
     exact = not any("." in text and _THREE_DECIMALS.search(text) for text in texts)
     spell = _cell_text if exact else _unmistakable_text
     cells = Cells(
         names,
-        [pa.array(list(map(spell, column)), pa.string()) for column in body],
+        [
+            stored if exact and stored is not None else pa.array(map(spell, column), pa.string())
+            for column, stored in zip(body, numbers, strict=True)
+        ],
         np.arange(header + 1, len(grid)) + 1,
         [f"The table is on sheet {name!r}."] * (len(sheets) > 1) + notes,
         exact_point=exact,
     )
     return as_declared(cells, heads[name], options)
+
+
+def _stored_numbers(column: tuple[Any, ...]) -> pa.Array | None:
+    """A column of nothing but numbers and empty cells, unless they are long enough to be IDs."""
+    kinds = list(map(type, column))
+    if not 0 < kinds.count(float) == len(column) - column.count(""):
+        return None
+    values = np.array([np.nan if cell == "" else cell for cell in column])
+    return pa.array(values, from_pandas=True) if np.nanmax(np.abs(values)) < 1e9 else None
 
 
 def _cell_text(value: Any) -> str:
@@ -136,7 +150,7 @@ def _check_sheets(archive: zipfile.ZipFile, names: list[str]) -> None:
         for block in _blocks(archive, parts[targets[link].lower()]):
             if found := _FILLED_CELL.findall(block):
                 filled, height = filled + len(found), max(height, int(found[-1][1]))
-                letters.update(column for column, _ in found)
+                letters.update(dict(found))
             # Each cell that refers to a shared text gets its own copy.
             shared = np.array([int(index) for index in _SHARED_CELL.findall(block)], dtype=int)
             check_bytes(text_bytes := text_bytes + int(lengths.take(shared, mode="clip").sum()))
