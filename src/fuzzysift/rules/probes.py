@@ -12,10 +12,12 @@ from fuzzysift.core.outcome import Outcome
 from fuzzysift.rules.candidates import SearchTable
 
 # The start and end of each probing ramp, as shares of a column's nodes, and its prior weight.
-RAMPS = ((0, 1, 0.5), (0, 0.2, 0.15), (0.2, 0.5, 0.1), (0.5, 0.8, 0.1), (0.8, 1, 0.15))
+RAMPS = ((0, 1, 0.5), (0, 0.2, 0.12), (0.2, 0.5, 0.08), (0.5, 0.8, 0.08), (0.8, 1, 0.12))
+WINDOW_UP, WINDOW_DOWN, WINDOW_PRIOR = (0.1, 0.4), (0.6, 0.9), 0.1
 FEWEST_DRAWS, MOST_DRAWS, DRAWN_VALUES = 39, 199, 2**21
 # The variance of a true probe's z beyond 1: as the test takes it, and as it may turn out to be.
 TESTED_SIGNAL, SIGNALS = 6.0, (2.0, 6.0, 20.0, 60.0)
+FEW_COLUMNS, MANY_FAINT = 2, (1.0, 1.0)  # The second is a chance and a signal.
 LARGEST_SQUARE = 60.0  # So that one dominant column does not make the others look idle.
 
 
@@ -61,9 +63,8 @@ class Probes:
     def screen(self, outcome: Outcome, rng: np.random.Generator) -> Screening:
         """Test whether the outcome depends on any column at all, and estimate on how many.
 
-        The test is by permutation. Its statistic is the log likelihood ratio of a world in which
-        each probe has a small chance of being true, so one strong column and many weak ones are
-        both found.
+        The test is by permutation. It takes the better ranked of two likelihood ratios: that of
+        a few clear columns, and that of many faint ones.
         """
         # Weights that follow the outcome, as those of classes do, would not follow a shuffle.
         strata = outcome.strata
@@ -71,22 +72,22 @@ class Probes:
         baseline = np.repeat(outcome.baseline(weights)[:, None], len(outcome), axis=1)
         residuals = _standardised(outcome.derivatives(baseline, weights)[0] / weights)
         variances = self._squares(weights**2) * self.inflation(residuals)[self.columns]
-        chances = self.priors / len(residuals) * min(0.3, 2 / self.n_columns)
+        worlds = [(min(0.3, FEW_COLUMNS / self.n_columns), TESTED_SIGNAL), MANY_FAINT]
 
         def squares(draws: np.ndarray) -> np.ndarray:
             """Each probe's squared z, as score columns × draws × probes."""
             draws = (draws - (draws @ weights)[..., None] / weights.sum()) * weights
             return (draws.astype(np.float32) @ self.degrees) ** 2 / variances.astype(np.float32)
 
-        def statistic(squared: np.ndarray) -> np.ndarray:
-            odds = np.log(chances, dtype=np.float32) + _log_factor(squared, TESTED_SIGNAL)
-            return np.logaddexp(0, odds).sum(axis=(0, 2))
-
         count = np.clip(DRAWN_VALUES // residuals.size, FEWEST_DRAWS, MOST_DRAWS) // 20 * 20 + 19
-        observed = squares(residuals[:, None])
-        by_chance = statistic(squares(self._shuffled(residuals, count, rng)))
-        as_strong = np.count_nonzero(by_chance >= statistic(observed) * (1 - 1e-4))
-        return Screening((as_strong + 1) / (count + 1), *self._sparsity(observed[:, 0]))
+        squared = squares(np.hstack([residuals[:, None], self._shuffled(residuals, count, rng)]))
+        ranks = []
+        for chance, signal in worlds:
+            odds = np.log(chance * self.priors / len(residuals), dtype=np.float32)
+            statistics = np.logaddexp(0, odds + _log_factor(squared, signal)).sum(axis=(0, 2))
+            ranks.append((statistics >= statistics[:, None] * (1 - 1e-5)).sum(axis=1))
+        best = np.min(ranks, axis=0)
+        return Screening(np.mean(best <= best[0]), *self._sparsity(squared[:, 0]))
 
     def _sparsity(self, squared: np.ndarray) -> tuple[float, float]:
         """`idle_odds` and `clarity`, from a posterior over relevant shares and their signals."""
@@ -130,11 +131,16 @@ def _probes(table: SearchTable) -> list[tuple[np.ndarray, np.ndarray, np.ndarray
     numeric, gapped = np.flatnonzero(table.numeric), np.flatnonzero(table.gapped)
     values, last = table.filled(numeric), table.nodes.counts[numeric] - 1
     blocks = [(np.isnan(table.matrix[:, gapped]), gapped, np.full(len(gapped), 0.5))]
-    for start, full, prior in RAMPS:
+
+    def ramp(start: float, full: float) -> np.ndarray:
         low = table.nodes.values[numeric, np.floor(start * last).astype(int)]
         high = table.nodes.values[numeric, np.ceil(full * last).astype(int)]
-        degrees = ((values.clip(low, high) - low) / (high - low)).astype(np.float32)
-        blocks.append((degrees, numeric, np.full(len(numeric), prior)))
+        return ((values.clip(low, high) - low) / (high - low)).astype(np.float32)
+
+    for start, full, prior in RAMPS:
+        blocks.append((ramp(start, full), numeric, np.full(len(numeric), prior)))
+    window = ramp(*WINDOW_UP) - ramp(*WINDOW_DOWN)
+    blocks.append((window, numeric, np.full(len(numeric), WINDOW_PRIOR)))
     for column, codes in table.categories.items():
         inside, each = table.matrix[:, [column]] == codes, np.ones(len(codes))
         blocks.append((inside, np.full(len(codes), column), each / each.sum()))
