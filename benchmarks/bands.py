@@ -19,6 +19,7 @@ from scipy.stats import pearsonr, ttest_ind
 from benchmarks.wide_tables import available, load
 from fuzzysift.core.design import Design
 from fuzzysift.core.outcome import Classes, Number, Survival, read_outcome
+from fuzzysift.core.regression import fit_linear
 from fuzzysift.selection.bands import find_bands
 from fuzzysift.tables.preprocessing import further_recipes
 from fuzzysift.tables.spectra import runs_of
@@ -135,5 +136,30 @@ def false_alarms(runs=NULL_RUNS, shuffles=SHUFFLES):
     return pd.DataFrame(rows, columns=["Case", "Runs", "Any band"])
 
 
+def coverage(runs=RUNS):
+    """The truth is the effect at the band's peak among 5,000 other patients."""
+    rows = []
+    for kind, height in ("classes", 1.0), ("classes", 2.25), ("number", 1.5), ("survival", 1.5):
+        population, truth, _ = study(runs, kind, height, patients=5000)
+        covered = []
+        for seed in range(runs):
+            spectra, outcome, groups = study(seed, kind, height)
+            for band in ours({"none": spectra}, outcome, groups, seed).table.itertuples():
+                signal = population[:, band.peak]
+                if kind == "classes":
+                    inside = truth.codes == band.favours
+                    effect = (signal[inside].mean() - signal[~inside].mean()) / signal[inside].std()
+                else:
+                    upper = 1.0 * (signal > np.median(signal))[:, None]
+                    effect = truth.effect(fit_linear(truth, upper).coefficients[0, 1])
+                covered.append(band.effect_low <= effect <= band.effect_high)
+        rows.append((kind.capitalize(), height, len(covered), f"{np.mean(covered):.0%}"))
+    return pd.DataFrame(rows, columns=["Outcome", "Height", "Bands found", "Covered"])
+
+
 def measure():
-    return {f"Right runs, of {RUNS}": planted(), "False bands": false_alarms()}
+    return {
+        f"Right runs, of {RUNS}": planted(),
+        "False bands": false_alarms(),
+        "Coverage of the effects' 95% intervals": coverage(),
+    }
