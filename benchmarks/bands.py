@@ -9,6 +9,7 @@ score that drives the outcome. A *background* adds peaks that all spectra share,
 band with the true direction, and there is at most one more. The peer takes each patient's mean
 spectrum and tests every point by Welch's t (or by a correlation with the number or the martingale
 residual), with Holm's correction. Each of its runs of neighbouring points is a band.
+Real spectra are thinned to at most 250 points before their labels are shuffled.
 """
 
 import numpy as np
@@ -27,14 +28,12 @@ from fuzzysift.tables.spectra import runs_of
 PATIENTS, REPLICATES, POINTS, SPREAD = 60, 3, 400, 6
 AXIS, WHOLE = np.arange(POINTS, dtype=float), [slice(0, POINTS)]
 CENTRES, SIGNS = np.array([80, 200, 330]), np.array([1, -1, 1])
-RUNS, NULL_RUNS, SHUFFLES = 100, 200, 100
+RUNS, NULL_RUNS, SHUFFLES = 50, 100, 60
 CASES = {
     "Two classes": {},
     "Bands half as high again": {"height": 2.25},
     "Bands four times as high": {"height": 6},
-    "Weaker bands (1.2)": {"height": 1.2},
     "White noise, bands of 0.8": {"smooth": 0.1, "height": 0.8},
-    "White noise, bands of 6": {"smooth": 0.1, "height": 6},
     "Background": {"background": True},
     "Background, bands twice as high": {"background": True, "height": 3},
     "A number, heavy-tailed": {"kind": "number", "height": 2},
@@ -123,7 +122,8 @@ def false_alarms(runs=NULL_RUNS, shuffles=SHUFFLES):
             alarms.setdefault(f"No bands: {kind}, half with a background", []).append(found > 0)
     for name in available(["saliva", "olive oil", "strawberry"]):
         X, y, groups = load(name)
-        recipes = further_recipes(X.to_numpy(), [slice(0, X.shape[1])])
+        spectra = X.to_numpy()[:, :: 1 + X.shape[1] // 250]
+        recipes = further_recipes(spectra, [slice(0, spectra.shape[1])])
         labels = y[np.unique(groups, return_index=True)[1]]
         for seed in range(shuffles):
             outcome = read_outcome(

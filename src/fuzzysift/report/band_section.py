@@ -16,7 +16,7 @@ from fuzzysift.report.results import ANY_OUTCOME, Results, Section
 from fuzzysift.selection.ranges import DIRECTIONS
 from fuzzysift.tables.spectra import axis, stretches
 
-BANDS_IN_FINDINGS, MOST_CLASSES_HEARD = 3, 6
+BANDS_IN_FINDINGS, MOST_CLASSES_HEARD, BANDS_SHOWN = 3, 6, 20
 STEPS = {
     "despike": "despiking",
     "baseline": "baseline correction",
@@ -157,7 +157,8 @@ def blocks(results: Results) -> list[Block]:
 
 
 def _table(results: Results) -> Table:
-    bands, label = _in_turns(results["bands"]), _labeller(results)
+    turns, label = _in_turns(results["bands"]), _labeller(results)
+    bands = pd.concat([turns[:BANDS_SHOWN].sort_index(), turns[BANDS_SHOWN:]])
     name, meaning = EFFECTS[_kind(results)]
     table = {
         "From": bands["start"].map(label),
@@ -170,13 +171,15 @@ def _table(results: Results) -> Table:
         "Corrected p": bands["p_value"].map(lambda p: wording.p_value(p)[2:].removeprefix("= ")),
     }
     caption = (
-        "Bands found on all rows, strongest first, after the best for each entry under Favours. A "
+        "Bands found on all rows, strongest first. A "
         "band ends where the evidence falls to half of its peak, or at a valley. The "
         f"{name} at the peak is {meaning}. With its 95% interval it is corrected for the search, "
-        "so that of a band that only just passed may reach no effect. p bounds the chance of any "
-        "false band."
+        "so a band that only just passed may have an interval that includes no effect. p bounds "
+        "the chance of any false band."
     )
-    return Table("bands", caption, pd.DataFrame(table), most_rows=20, numbers=results["bands"])
+    return Table(
+        "bands", caption, pd.DataFrame(table), most_rows=BANDS_SHOWN, numbers=results["bands"]
+    )
 
 
 def _figure(results: Results) -> Figure:

@@ -10,6 +10,7 @@ from matplotlib.lines import Line2D
 from fuzzysift.report.canvas import BAND, BLACK, COLOURS, GREY, drawing, legend, short
 
 MOST_POINTS, MOST_LABELS = 2500, 10
+LETTER, LINE = 0.014, 0.04  # The size of a label, as a share of the volcano plot.
 PALE = "#b5bcc4"
 
 
@@ -95,11 +96,16 @@ def volcano(axes: Axes, points: pd.DataFrame, groups: list[str], across: str) ->
             )
     labelled = np.empty((0, 2))
     for row in points.index[points["relevant"]][: 4 * MOST_LABELS]:
-        spot = place.loc[row].to_numpy()
-        if len(labelled) < MOST_LABELS and (np.abs(labelled - spot) > [0.3, 0.045]).any(1).all():
-            labelled, inward = np.vstack([labelled, spot]), spot[0] > 0.5
+        spot, name = place.loc[row].to_numpy(), short(points["feature"][row], 22)
+        inward, width = spot[0] > 0.5, LETTER * (len(name) + 1)
+        middle = spot + np.array([-width if inward else width, LINE]) / 2
+        # In a crowd of points, nobody could tell which one a label belongs to.
+        covers = (np.abs(place.drop(row) - middle) < [width / 2, LINE / 1.5]).all(axis=1).any()
+        clear = (np.abs(labelled - spot) > [0.4, LINE]).any(axis=1).all()
+        if len(labelled) < MOST_LABELS and clear and not covers:
+            labelled = np.vstack([labelled, spot])
             axes.annotate(
-                short(points["feature"][row], 22),
+                name,
                 (points["difference"][row], points["height"][row]),
                 xytext=(-4 if inward else 4, 2),
                 textcoords="offset points",
