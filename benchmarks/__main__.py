@@ -20,6 +20,7 @@ SECTIONS = {
     "rules": "The rule card",
     "selection_errors": "Selection: false discoveries and recall",
     "ranges": "Ranges: power, shapes and effects",
+    "bands": "Bands in spectra",
     "selection_speed": "Selection: speed",
     "intervals": "Coverage of intervals",
     "unusual": "Rows unlike the training data",

@@ -36,7 +36,7 @@ def results_of(tmp_path):
         clean(Job({}, cleaned, params, 1, ""))
         profile(job := Job(cleaned, made, params, 1, ""))
         data = Dataset(job)
-        selector = FuzzyFeatureSelector().fit(data.features, data.labels)
+        selector = FuzzyFeatureSelector(outcome=data.outcome.kind).fit(data.features, data.outcome)
         inputs = {
             "options": options,
             "ranges": with_extents(selector.ranges_, data.features),
@@ -67,6 +67,18 @@ def test_a_band_under_a_background_replaces_the_ranges(results_of):
     assert names == ["spectra", "score-plot"] and not OMICS.blocks(results)
     assert "asymmetric least squares" in " ".join(BANDS.methods(results))
     assert not beside_spectrum(RANGES).findings(results)
+
+
+@pytest.mark.parametrize("kind", ["number", "survival"])
+def test_bands_of_other_outcomes_are_worded_and_drawn(results_of, kind):
+    sizes = np.random.default_rng(1).lognormal(3 - 2 * (LABELS == "ill"), 0.5)
+    if kind == "number":
+        results, words = results_of(spectra(4).assign(y=sizes)), "lower y (difference in means -"
+    else:
+        table = spectra(4).assign(y=1 * (np.arange(80) % 5 > 0), months=sizes)
+        results, words = results_of(table, time="months"), "higher risk (hazard ratio"
+    assert f"a higher signal goes with {words}" in BANDS.findings(results)[1]
+    assert ">1700<" in BANDS.blocks(results)[1].items[0].svg
 
 
 def test_a_named_recipe_is_the_only_one_and_other_features_keep_their_ranges(results_of):

@@ -45,10 +45,6 @@ def has_spectrum(results: Results) -> bool:
     return results.inputs.get("profile_facts", {}).get("kind") == "spectrum"
 
 
-def _kind(results: Results) -> str:
-    return results.facts.get("outcome", "classes")
-
-
 def _positions(results: Results) -> pd.Series:
     names = results["profile"]["feature"].unique()
     return pd.Series(axis(names), names)
@@ -112,7 +108,7 @@ def findings(results: Results) -> list[str]:
 
 
 def _sentence(band: Any, results: Results) -> str:
-    label, kind = _labeller(results), _kind(results)
+    label, kind = _labeller(results), results.kind
     place = f"From {label(band.start)} to {label(band.stop)}, with its peak at {label(band.peak)}"
     if band.start == band.stop:
         place = f"At {label(band.peak)}"
@@ -159,7 +155,7 @@ def blocks(results: Results) -> list[Block]:
 def _table(results: Results) -> Table:
     turns, label = _in_turns(results["bands"]), _labeller(results)
     bands = pd.concat([turns[:BANDS_SHOWN].sort_index(), turns[BANDS_SHOWN:]])
-    name, meaning = EFFECTS[_kind(results)]
+    name, meaning = EFFECTS[results.kind]
     table = {
         "From": bands["start"].map(label),
         "To": bands["stop"].map(label),
@@ -187,7 +183,7 @@ def _figure(results: Results) -> Figure:
     # A point with no position breaks the lines at a gap.
     positions.iloc[[part.start for part in stretches(positions.to_numpy())[1:]]] = np.nan
     profile = results["profile"].assign(position=lambda own: own["feature"].map(positions))
-    named = dict(zip(DIRECTIONS.get(_kind(results), []), groups.names, strict=False))
+    named = dict(zip(DIRECTIONS.get(results.kind, []), groups.names, strict=False))
     group = bands["favours"].astype(str).replace(named)
     up = (bands["direction"] == "higher") == group.isin(groups.contrasted)
     marks = bands.assign(
