@@ -162,7 +162,7 @@ def _units_of(texts: pd.Index) -> list[str]:
 
 
 def _meant_as_numbers(numbers: np.ndarray, texts: pd.Series) -> bool:
-    """Whether numbers outweigh text, in cells or in variety, or the text is a detection limit."""
+    """Whether numbers outweigh text, in cells or in variety, or the text is numbers with marks."""
     quantities = len(texts) >= 10 and bool(_units_of(texts.index))
     return quantities or (
         len(numbers) > 0
@@ -170,6 +170,10 @@ def _meant_as_numbers(numbers: np.ndarray, texts: pd.Series) -> bool:
             len(numbers) >= texts.sum()
             or len(np.unique(numbers)) > len(texts)
             or all(re.match(LIMIT, text) for text in texts.index)
+            or (
+                len(np.unique(numbers)) > FEW_LEVELS
+                and all(re.fullmatch(r"\W*[\d.,]+\W*", text) for text in texts.index)
+            )
         )
     )
 

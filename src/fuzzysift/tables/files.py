@@ -1,6 +1,7 @@
 """From a path to cells: unpacking the file within the size limit, and choosing its reader."""
 
 import bz2
+import codecs
 import csv
 import gzip
 import lzma
@@ -38,7 +39,7 @@ def read_file(options: FileOptions, wanted: set[str]) -> Cells:
     name, content = unpack(path)
     try:
         suffix = PurePath(name).suffix.lower()
-        if suffix in WORKBOOKS:
+        if suffix in WORKBOOKS and not (suffix == ".xls" and _is_text(content)):
             return read_workbook(content, suffix, options, wanted)
         if options.sheet is not None:
             raise Refusal(f"Only a workbook has sheets. Drop {option('sheet')}.")
@@ -49,6 +50,17 @@ def read_file(options: FileOptions, wanted: set[str]) -> Cells:
         return read_text(content, options, wanted)
     except _DAMAGE as error:
         raise unreadable(error) from error
+
+
+def _is_text(content: bytes) -> bool:
+    """Instruments and hospital systems export text and web pages under the name `.xls`."""
+    start = content[:512].removeprefix(codecs.BOM_UTF8)
+    if start.lstrip().startswith(b"<"):
+        raise Refusal(
+            "The file is a web page or XML under a workbook's name. Open it in a spreadsheet "
+            "program, and save it as .xlsx or .csv."
+        )
+    return start.startswith(codecs.BOM_UTF16_LE) or b"\0" not in start
 
 
 def unpack(path: Path) -> tuple[str, bytes]:

@@ -13,7 +13,7 @@ _ENDPOINT = r"(fu|follow ?up|surv|survival|os|[pdre]fs|dss|tte)"
 _FOLLOW_UP = re.compile(
     rf"(\w+ )*({_ENDPOINT} ?{_TIME}|{_TIME} (\w+ )*{_ENDPOINT}|follow ?up)( \w+)*|{_ENDPOINT}"
 )
-_BARE_TIME = re.compile(rf"{_TIME}( (in )?{_TIME})?|t?stop")
+_BARE_TIME = re.compile(rf"{_TIME}( (in )?{_TIME})?|t?stop|[sf] ?time|lenfol")
 _UNTIL = rf"\b{_TIME} ?(to|until)"
 _EVENT = re.compile(rf"stat|event|outcome|dea[dt]|died|cens|delta|relaps|recur|alive|\b{_ENDPOINT}")
 NO_EVENT = re.compile("surviv|alive|living|cens")

@@ -21,6 +21,7 @@ _IDS = {"id", "ids", "identifier", "uuid", "guid"}
 _FILLERS = {"no", "nr", "num", "number", "code", "name", "key", "study", "unique"}
 _AMBIGUOUS = [["pt"], ["pat"]]  # Alone, these also name laboratory tests and tumour stages.
 _JOINED = re.compile(f"({'|'.join(sorted(_PEOPLE | _THINGS))})(id|no|nr|number|nummer)")
+_TWO_NUMBERS = r"[1-9]\d?\d?([.,]\d+)? ?[/+x×±] ?\d\d?\d?([.,]\d+)?"  # 120/80, or 38+2 weeks.
 MANY = 10  # With fewer distinct values, only its name can make a column an ID.
 EXPECTED_TIES = 15  # Where chance gives this many, a measurement has none once in 3 million.
 
@@ -56,6 +57,14 @@ def _mostly(levels: pd.Index, pattern: re.Pattern[str] | str) -> bool:
     return bool(np.mean([bool(re.fullmatch(pattern, level)) for level in levels[:500]]) >= 0.8)
 
 
+def _are_compact_dates(values: np.ndarray) -> bool:
+    """Whether each whole number spells a day, as 20210403 does."""
+    if not len(values) or values.min() < 19000101 or values.max() > 20991231:
+        return False
+    months, days = values // 100 % 100, values % 100
+    return bool(((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)).all())
+
+
 def why_no_feature(name: str, values: np.ndarray | pd.Categorical) -> str | None:
     """The reason to leave a column out, if there is one."""
     if name.startswith(UNNAMED):
@@ -70,6 +79,8 @@ def why_no_feature(name: str, values: np.ndarray | pd.Categorical) -> str | None
         if (distinct > filled / 2 and distinct >= min(MANY, len(values))) or (
             wordy and distinct > filled / 10
         ):
+            if _mostly(values.categories, _TWO_NUMBERS):
+                return "has two numbers in each cell, and each needs a column of its own"
             return "looks like an ID or free text"
         return None
     if not (values <= 1e4).any() and {"date", "dob", "timestamp", "datum"} & set(words(name)):
@@ -77,6 +88,8 @@ def why_no_feature(name: str, values: np.ndarray | pd.Categorical) -> str | None
     if not is_whole(values):
         return None
     filled_values = values[~np.isnan(values)]
+    if _are_compact_dates(filled_values):
+        return "holds dates or times"
     distinct = np.count_nonzero(np.diff(np.sort(filled_values))) + 1
     if distinct >= min(MANY, len(filled_values)) and named_as_id(name):
         return "looks like an ID"

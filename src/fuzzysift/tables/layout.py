@@ -183,17 +183,18 @@ def _without_summaries(cells: Cells) -> Cells:
     start, proven = len(cells.rows), False
     for row in range(len(cells.rows) - 1, max(0, len(cells.rows) - 1 - _MOST_SUMMARIES), -1):
         entries = ((column, as_text(column[row : row + 1])[0].as_py()) for column in cells.columns)
-        filled = ((column, entry) for column, entry in entries if entry)
-        column, word = next(filled, (None, ""))
-        if not _SUMMARY.fullmatch(key(word)) or pc.equal(as_text(column), word).true_count > 1:
+        filled = [(column, entry) for column, entry in entries if entry]
+        worded = (at for at, (_, e) in enumerate(filled) if e[:1].isalnum() and not is_numeral(e))
+        at = next(worded, None)
+        if at is None or next(worded, None) is not None:
             break
-        others = list(filled)
-        if not all(is_numeral(entry) or not entry[:1].isalnum() for _, entry in others):
+        (column, word), others = filled[at], filled[:at] + filled[at + 1 :]
+        if not _SUMMARY.fullmatch(key(word)) or pc.equal(as_text(column), word).true_count > 1:
             break
         start = row
         among_numbers = all(map(is_numeral, filter(None, as_text(column)[:row][:3].to_pylist())))
         sums = [_sums_up(as_text(column)[: row + 1]) for column, _ in others[:20]]
-        gappy = len(others) < len(cells.columns) - 1
+        gappy = at == 0 and len(others) < len(cells.columns) - 1
         proven |= (among_numbers and gappy and len(word) > 2) or sum(sums) > len(sums) / 2
     if not proven:
         return cells

@@ -99,6 +99,8 @@ def _numbers(given: dict[str | None, set[str]]) -> dict[str | None, list[float]]
 
 def find_codes(values: np.ndarray, real: Collection[float] = ()) -> list[float]:
     """Numbers such as -999 that lie far from all the others, or pile up among them."""
+    if 9 not in real and _ends_short_scale(values):
+        return [9.0]
     large = values[(values <= -1) | (values >= 77)]
     candidates = large[CODES[np.searchsorted(CODES, large).clip(max=len(CODES) - 1)] == large]
     if not len(candidates) or (len(candidates) == 1 and abs(candidates[0]) < 999):
@@ -117,16 +119,30 @@ def find_codes(values: np.ndarray, real: Collection[float] = ()) -> list[float]:
             odd = abs(code) >= 999 and _out_of_place(code, rest[0], rest[-1], spans=10)
         else:
             spike = abs(code) >= 99 and len(rest) >= 10 and count > 5 * usual_count
-            odd = spike or _out_of_place(code, rest[0], rest[-1], spans=1)
+            # A real -1 would lie about one step below the lowest of the others.
+            step = np.diff(rest[:10]).mean()
+            stranded = count > 2 and code < 0 <= rest[0] and rest[0] - code > 3 * step
+            odd = spike or stranded or _out_of_place(code, rest[0], rest[-1], spans=1)
         found += [float(code)] * bool(odd)
     return found
 
 
+def _ends_short_scale(values: np.ndarray) -> bool:
+    """Whether 9 recurs beside answers such as 0 and 1, or 1 to 5, as a form's "not known" does."""
+    if np.count_nonzero(values == 9) < 3:
+        return False
+    rest = np.unique(values[(values != 9) & ~np.isnan(values)])
+    return len(rest) > 1 and rest[0] in (0, 1) and rest[-1] <= 5 and (np.diff(rest) == 1).all()
+
+
 def are_codes(values: np.ndarray, lowest: float, highest: float) -> np.ndarray:
     """Which new values are such codes, each judged alone against the training range."""
-    found = ((values <= -9) & (values < lowest)) | ((values >= 999) & (values > highest))
+    never_negative = lowest > (highest - lowest) / 5  # Such as an age, for which -1 is a code.
+    low = (values <= (-1 if never_negative else -9)) & (values < lowest)
+    found = low | ((values >= 999) & (values > highest))
     if found.any():
-        found &= np.isin(values, CODES) & _out_of_place(values, lowest, highest, spans=1)
+        odd = (low & never_negative) | _out_of_place(values, lowest, highest, spans=1)
+        found &= np.isin(values, CODES) & odd
     return found
 
 

@@ -24,10 +24,12 @@ _QUANTITY = re.compile(
     rf"([+-]?) ?({_CURRENCY}?) ?([+-]?[\d.,'’ ]*?\d(?:[eE][+-]?\d+)?) ?({_UNIT})?"
 )
 _IN_PARENTHESES = re.compile(rf"^\((.*{_CURRENCY}.*)\)$")  # How accountants write a minus.
+_KEPT_AS_TEXT = re.compile(r"""^(?:="(.*)"|'(.*))$""")  # So that a spreadsheet leaves it alone.
+_LAKHS = {".": r"|[1-9]\d?(,\d\d)+,\d\d\d", ",": ""}  # As in 2,50,000.
 _NUMBER = {
     mark: re.compile(
-        rf"[+-]?(((\d+|[1-9]\d?\d?([{other} '’]\d\d\d)+)([{mark}]\d*)?|[{mark}]\d+)(e[+-]?\d+)?"
-        r"|inf|infinity)",
+        rf"[+-]?(((\d+|[1-9]\d?\d?([{other} '’]\d\d\d)+{_LAKHS[mark]})([{mark}]\d*)?|[{mark}]\d+)"
+        r"(e[+-]?\d+)?|inf|infinity)",
         re.I | re.ASCII,
     )
     for mark, other in OTHER.items()
@@ -77,6 +79,8 @@ def _read(text: str, at_limit: bool) -> tuple[float, float, str]:
         # Normalising alone would make 103 of 10³.
         text = unicodedata.normalize("NFKC", re.sub(r"(?<=\d)(?=[⁻⁰¹²³⁴-⁹])", "^", text))
         text = text.replace("−", "-").replace("–", "-")
+    if text[:1] in "='":
+        text = _KEPT_AS_TEXT.sub(r"\1\2", text)
     if at_limit:
         text = re.sub(LIMIT, "", text)
     point, comma, unit = _parse(text, "."), _parse(text, ","), ""

@@ -21,8 +21,20 @@ LONG_SCALE = 5  # From this many classes that are numbers, a note offers to take
 _POSITIVE = {
     *("yes", "y", "true", "positive", "pos", "present", "case", "event", "abnormal"),
     *("malignant", "disease", "diseased", "cancer", "tumour", "tumor", "dead", "died", "death"),
+    *("high", "mutant", "mutated", "ja", "oui", "sí", "sim"),
 }
-_NEGATIVE = {"n", "control", "controls", "ctrl", "healthy", "benign", "normal", "alive", "censored"}
+_NEGATIVE = {
+    *("n", "control", "controls", "ctrl", "healthy", "benign", "normal", "alive", "censored"),
+    *("asymptomatic", "wild", "wildtype", "wt"),
+}
+_SHORT_FORMS = {
+    "y": "yes",
+    "n": "no",
+    "t": "true",
+    "f": "false",
+    "pos": "positive",
+    "neg": "negative",
+}
 _NEGATION = {"no", "not", "non", "without", "false", "negative", "neg", "absent", "free", "none"}
 
 
@@ -97,9 +109,13 @@ def labelled_rows(cells: Cells, options: TableOptions, numbers: np.ndarray | Non
 def read_measurements(reader: ValueReader, name: str) -> np.ndarray:
     """A column of the outcome as numbers and gaps."""
     values = reader.numbers(name)
+    _refuse_codes(reader, name, values)
+    return values
+
+
+def _refuse_codes(reader: ValueReader, name: str, values: np.ndarray) -> None:
     for code in find_codes(values, reader.gaps.codes(name, kept=True)):
         raise Refusal(code_objection(name, code, values == code, reader.place(values == code)))
-    return values
 
 
 def read_number(values: np.ndarray, options: TableOptions) -> Target:
@@ -123,12 +139,14 @@ def read_classes(reader: ValueReader, options: TableOptions) -> Target:
     labels, notes = reader.categories(name, options.match_case)
     _check_classes(name, labels)
     as_spelt = name in options.categorical or options.match_case
-    if not as_spelt and (twins := same_numbers(labels.categories)):
+    if not as_spelt and (twins := _twins(list(labels.categories))):
         raise Refusal(
             f"In the target {name!r}, {listing(twins[0])} could be one class or several. Spell "
             f"each class in one way, or keep them all apart with {option('categorical', name)}."
         )
     numbered = all(as_number(label) is not None for label in labels.categories)
+    if numbered and name not in options.categorical:
+        _refuse_codes(reader, name, reader.try_numbers(name).values)
     if numbered and len(labels.categories) >= LONG_SCALE and name not in options.categorical:
         notes.append(
             f"The {len(labels.categories)} numbers in {name!r} are taken as classes. If they are "
@@ -136,6 +154,13 @@ def read_classes(reader: ValueReader, options: TableOptions) -> Target:
         )
     positive, more = _positive_class(labels, options)
     return Target(pd.Series(labels, name=name).astype(str), positive, notes + more)
+
+
+def _twins(classes: list[str]) -> list[list[str]]:
+    """Classes that may be spellings of one: `1` and `01`, or `Y` and `Yes`."""
+    spelt = {name.casefold(): name for name in classes}
+    pairs = [pair for pair in _SHORT_FORMS.items() if spelt.keys() >= set(pair)]
+    return same_numbers(classes) + [[spelt[short], spelt[full]] for short, full in pairs]
 
 
 def _check_classes(name: str, labels: pd.Categorical) -> None:
@@ -187,7 +212,10 @@ def named_class(classes: list[str], options: TableOptions) -> str:
 def leaning(name: str, other: str) -> int:
     """Above 0 for a name that says something is there, and below for one that says it is not."""
     if (number := as_number(name)) is not None:
-        return -1 if number <= 0 else int(number == 1)
+        # Beside 2, a 1 means yes on a form, but alive or benign in many a registry.
+        return -1 if number <= 0 else int(number == 1 and (as_number(other) or 0) <= 1)
+    if (name.casefold(), other.casefold()) == ("t", "f"):
+        return 1
     own, others = (re.findall(r"[^\W\d_]+", _spaced(text).casefold()) for text in (name, other))
     side = -1 if _NEGATIVE.intersection(own) else int(bool(_POSITIVE.intersection(own)))
     prefixed = "".join(own) in (prefix + "".join(others) for prefix in ("non", "no", "not", "un"))

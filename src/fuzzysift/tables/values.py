@@ -240,17 +240,24 @@ def _among_thousands(as_decimals: np.ndarray, marked: np.ndarray) -> bool:
 def _one_unit(units: np.ndarray, values: np.ndarray) -> tuple[str, np.ndarray]:
     """The unit that all numbers share, or else none and the entries that have one.
 
-    A zero needs no unit, and a sign such as % may be left off.
+    A zero needs no unit, and a sign such as % may be left off, but `0.55` beside `65%` is a share.
     """
     numbers = ~np.isnan(values)
     given = set(units[numbers]) - {""}
-    bare = (numbers & (units == "") & (values != 0)).any()
-    if len({unit_key(unit) for unit in given}) == 1 and not (bare and min(given)[0].isalpha()):
-        return min(given), np.zeros(len(values), dtype=bool)
+    bare = np.abs(values[numbers & (units == "") & (values != 0)])
+    if len({unit_key(unit) for unit in given}) == 1:
+        unit = min(given)
+        shares = unit == "%" and np.median(bare if len(bare) else 1) < 1 < np.median(
+            np.abs(values[numbers & (units != "")])
+        )
+        if not shares and not (len(bare) and unit[0].isalpha()):
+            return unit, np.zeros(len(values), dtype=bool)
     return "", numbers & (units != "")
 
 
 def stray_remedy(entries: list[str]) -> str:
+    if all(re.fullmatch(r"[\d.,+ -]+%", entry) for entry in entries):
+        return "Write all of them as percentages, or none."
     limits = any(re.match(LIMIT + r"[\d.,-]", entry) for entry in entries)
     return (
         f"Correct that, or count it as missing with {option('missing', entries[0][:60])}."
