@@ -23,6 +23,7 @@ SECTIONS = {
     "bands": "Bands in spectra",
     "selection_speed": "Selection: speed",
     "intervals": "Coverage of intervals",
+    "outcome_intervals": "Coverage of intervals for numbers and survival times",
     "unusual": "Rows unlike the training data",
     "faulty_spectra": "Faulty spectra",
     "transform": "The F¹-transform",

@@ -82,6 +82,11 @@ class Model:
         return self.options.horizon if self.options else None
 
     @property
+    def follow_up(self) -> float:
+        """For survival, the last time by which a risk can be given."""
+        return float(self.classifier.baseline_hazard_.times[-1])
+
+    @property
     def statuses(self) -> list[str]:
         """For survival, how the column of events may be coded. The event is first."""
         event = self.positive or "1"

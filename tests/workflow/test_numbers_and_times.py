@@ -121,4 +121,5 @@ def test_a_cohort_that_ends_before_the_horizon(reports, cohort, tmp_path):
     given = cohort("timed", months=lambda table: table["months"] / 12)
     findings = validate(reports / "models/timed.fzs", given, None, tmp_path / "out")
     assert "cannot be checked" in findings[0]
+    assert any("Check its unit" in line for line in findings)
     assert pd.read_csv(tmp_path / "out/metrics.csv")["brier"].isna().all()

@@ -24,6 +24,7 @@ UNLABELLED = "had no outcome"
 TRAINED_ON = "equalled a training row"
 SAME_GROUP = "shared a group with a training row"
 UNKNOWN_CLASS = "had a class that the model does not know"
+OTHER_UNIT = 6  # Follow-up this many times longer or shorter may be in days for weeks.
 ONLY_THE_CARDS_COLUMNS = (
     "Only the columns that the card uses were read, so rows that it was trained on cannot be "
     "recognised. They would flatter any score."
@@ -88,7 +89,15 @@ class Cohort:
         ):
             if names:
                 lines.append(f"{words.format(listing(names))} Check their units.")
-        return lines
+        return lines + self._doubt_on_times()
+
+    def _doubt_on_times(self) -> list[str]:
+        if self.model.kind != "survival" or self.new.amounts is None:
+            return []
+        now, then = np.fmax.reduce(self.new.amounts), self.model.follow_up
+        if not (now > OTHER_UNIT * then or OTHER_UNIT * now < then):
+            return []
+        return [f"Follow-up ends at {now:.6g} here, and at {then:.6g} in training. Check its unit."]
 
     @cached_property
     def truth(self) -> pd.Categorical:
@@ -166,7 +175,7 @@ def _with_times(model: Model, asked: CohortOptions) -> Model:
             raise Refusal(f"--{min(changes)} is for a model of the time to an event. Drop it.")
         return model
     options = (model.options or TableOptions(path="", target="")).model_copy(update=changes)
-    end = model.classifier.baseline_hazard_.times[-1]
+    end = model.follow_up
     if options.horizon is None or options.horizon > end:
         raise Refusal(f"Name a --horizon within the model's follow-up, which ends at {end:.10g}.")
     return replace(model, options=options)

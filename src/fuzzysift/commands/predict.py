@@ -42,7 +42,7 @@ def predict(
         remarks.append(f"{positive!r} is predicted from a probability of {model.threshold:g} up.")
     if model.kind == "number":
         remarks.append(
-            f"About {COVERAGE:.0%} of true values lie from predicted_low to predicted_high."
+            f"predicted_low and predicted_high are a {COVERAGE:.0%} prediction interval."
         )
     elif len(model.statuses) > 2:
         remarks.append("Other events counted as censored, so the risks overstate the real ones.")

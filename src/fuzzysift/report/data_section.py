@@ -12,7 +12,8 @@ from fuzzysift.report.document import Block, Points, Table, Text
 from fuzzysift.report.estimates import amount, percent
 from fuzzysift.report.results import ANY_OUTCOME, Results, Section
 
-ASIDES = ("The header", "The positive class")  # Notes that a manuscript has no use for.
+# Notes that a manuscript has no use for.
+ASIDES = ("The header", "The positive class", "The target", "Risks are those by")
 COUNTED = {"classes": " of the rarest class", "number": "", "survival": " with the event"}
 FEW_EVENTS_PER_PREDICTOR = 10  # The usual rule of thumb.
 
@@ -21,7 +22,9 @@ def _events(results: Results) -> str:
     size = results["assessment"].size
     ratio = size["events_per_predictor"]
     events = wording.count(size["events"], "group" if "group" in results.rows else "row")
-    counted = "Rows" if results.kind == "number" else "Events"
+    counted = (
+        "Events" if results.kind != "number" else "Groups" if "group" in results.rows else "Rows"
+    )
     events += COUNTED[results.kind]
     return (
         f"{counted} per predictor are {_rounded(ratio, 10 * ratio)} ({events} for "
@@ -132,10 +135,13 @@ def _missing(results: Results) -> Table:
 
 def methods(results: Results) -> list[str]:
     seed = "" if results.external else f" (seed {results['study'].seed})"
+    predicted = results.event
+    if results.kind == "survival":
+        predicted = f"the time to {predicted}, and its risk by {results.horizon}"
     return [
         f"We analysed {wording.count(len(results.rows), 'row')} and "
         f"{wording.count(results.features.shape[1], 'feature')} with fuzzysift "
-        f"{version('fuzzysift')}{seed}, to predict {results.event}.",
+        f"{version('fuzzysift')}{seed}, to predict {predicted}.",
         *(note for note in results.facts["notes"] if not note.startswith(ASIDES)),
     ]
 

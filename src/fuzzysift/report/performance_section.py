@@ -310,7 +310,7 @@ def methods(results: Results) -> list[str]:
     together = f"Rows with the same {group}, and duplicate rows," if group else "Duplicate rows"
     return [
         f"The model was chosen in advance, and evaluated by {design}.",
-        f"{together} stayed on one side of every split, and imputation, encoding, scaling, PCA "
+        f"{together} stayed on one side of every split, and imputation, encoding, scaling, any PCA "
         "and selection were fitted on training rows only.",
         intervals,
         FOLDS_TEXT if results.kind == "classes" else outcome_wording.FOLDS,

@@ -92,7 +92,7 @@ def binary_table(axes: Axes, binary: pd.DataFrame, labels: pd.Series) -> None:
     axes.hlines(starts[1:] - 0.5, -0.5, relevant.shape[1] - 0.5, color=BLACK, linewidth=0.6)
     roomy = sizes > len(order) / 12
     axes.set_yticks((starts + sizes / 2)[roomy], [short(name, 14) for name in classes[roomy]])
-    axes.set(xlabel="Feature", ylabel="Rows by class")
+    axes.set(xlabel="Feature", ylabel="Rows by outcome")
     legend(axes, {"In a relevant range": Patch(color=BLUE), "Outside": Patch(color="#eeeeee")})
 
 

@@ -149,7 +149,7 @@ def read_classes(reader: ValueReader, options: TableOptions) -> Target:
         _refuse_codes(reader, name, reader.try_numbers(name).values)
     if numbered and len(labels.categories) >= LONG_SCALE and name not in options.categorical:
         notes.append(
-            f"The {len(labels.categories)} numbers in {name!r} are taken as classes. If they are "
+            f"The target {name!r} is taken as {len(labels.categories)} classes. If its numbers are "
             f"amounts, add {option('number')}."
         )
     positive, more = _positive_class(labels, options)
