@@ -26,8 +26,7 @@ def is_coarse(matrix: np.ndarray, copies: np.ndarray) -> bool:
     first_rows = np.unique(copies, return_index=True)[1]
     least = min(CHANCE_AGREEMENT, SATURATION / len(first_rows))
     if matrix.shape[1] == 1:  # Every value is a distinct row, so only their spacing can tell.
-        steps = np.diff(np.unique(matrix[~np.isnan(matrix)]))
-        return bool(not len(steps) or steps.min() / steps.sum() >= least)
+        return _finest_step(matrix) >= least
     agreement = 1.0
     for column in matrix.T:
         agreement *= _shares(column[first_rows]).mean()
@@ -53,17 +52,27 @@ def copied_rows(matrix: np.ndarray, copies: np.ndarray, grouped: bool = False) -
 def _coincidences(distinct: np.ndarray) -> np.ndarray:
     """How many equal pairs chance would give, if every row were as ordinary as each one is."""
     if distinct.shape[1] == 1:
-        return np.full(len(distinct), np.inf)
+        chances = np.where(np.isnan(distinct[:, 0]), 1.0, _finest_step(distinct))
+        return len(distinct) ** 2 * chances / 2
     chances, agreements = np.ones(len(distinct)), []
     for column in distinct.T:
-        shares = _shares(column)
-        chances *= np.where(np.isnan(column), 1.0, shares)  # Gaps come together.
-        agreements.append(shares.mean())
+        known = ~np.isnan(column)  # Gaps come together, so they are no evidence.
+        shares = _shares(column[known])
+        # A row is no evidence of its own value recurring, as far as the column's values are unique.
+        shares -= np.count_nonzero(shares * len(shares) < 1.5) / max(len(shares), 1) ** 2
+        chances[known] *= np.maximum(shares, 0)
+        agreements.append(shares.mean() if known.any() else 1.0)
     # Correlated columns agree more often than that. Rows that differ only in the finest column
     # show how much more.
     finest = int(np.argmin(agreements))
     near = np.bincount(duplicate_sets(np.delete(distinct, finest, axis=1)))
     return np.maximum(len(distinct) ** 2 * chances, near @ (near - 1) * agreements[finest]) / 2
+
+
+def _finest_step(column: np.ndarray) -> float:
+    """The smallest difference between two values, as a share of their range."""
+    steps = np.diff(np.unique(column[~np.isnan(column)]))
+    return float(steps.min() / steps.sum()) if len(steps) else 1.0
 
 
 def _shares(column: np.ndarray) -> np.ndarray:
