@@ -69,3 +69,8 @@ def test_cox_fits_match_statsmodels():
 def test_a_survival_outcome_that_cannot_be_one_is_refused(y, cause):
     with pytest.raises(ValueError, match=cause):
         read_outcome(y, "survival")
+
+
+@pytest.mark.parametrize("labels", [[2, 1, 2], [True, False, True], [2.0, 1.0, 2.0]])
+def test_labels_held_as_objects_are_classes(labels):
+    assert read_outcome(pd.Series(labels, dtype=object), "classes").codes.tolist() == [1, 0, 1]

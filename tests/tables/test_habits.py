@@ -6,6 +6,7 @@ import pytest
 
 from fuzzysift.core.errors import Refusal
 from fuzzysift.tables.missing import are_codes, find_codes
+from fuzzysift.tables.new_rows import Training, read_new_rows
 
 
 def test_shares_beside_percentages_stop_the_run(clinic, read):
@@ -118,3 +119,11 @@ def test_stime_is_follow_up(clinic, read):
     table = clinic.rename(columns={"diagnosis": "status"}).assign(stime=np.arange(60) ** 2 % 997)
     with pytest.raises(Refusal, match="'stime' looks like follow-up"):
         read(table, target="status")
+
+
+def test_new_shares_and_codes_get_no_prediction(tmp_path):
+    seen = np.array([[30, 0], [70, 1]], float)
+    training = Training({"ef": None, "smoker": None}, seen, {"ef": "%"}, ["0", "1"], None)
+    (tmp_path / "new.csv").write_text("ef,smoker\n55,Y\n0.55,0\n0.55%,N\n55%,9\n55,99\n")
+    new = read_new_rows({"path": str(tmp_path / "new.csv")}, training, None)
+    assert new.usable.tolist() == [True, False, True, False, False]

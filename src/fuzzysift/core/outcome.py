@@ -316,6 +316,8 @@ def _read_classes(y: Any) -> Classes:
     from sklearn.utils.multiclass import check_classification_targets
 
     labels = _read_column(y)
+    if labels.dtype == object and pd.api.types.infer_dtype(labels) != "string":
+        labels = pd.Series(labels).infer_objects().to_numpy()  # As dropping gaps leaves them.
     if labels.dtype.kind not in "biuU" and pd.api.types.infer_dtype(labels) != "string":
         check_classification_targets(labels)
     codes, classes = pd.factorize(labels, sort=True)

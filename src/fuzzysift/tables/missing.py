@@ -139,10 +139,11 @@ def are_codes(values: np.ndarray, lowest: float, highest: float) -> np.ndarray:
     """Which new values are such codes, each judged alone against the training range."""
     never_negative = lowest > (highest - lowest) / 5  # Such as an age, for which -1 is a code.
     low = (values <= (-1 if never_negative else -9)) & (values < lowest)
-    found = low | ((values >= 999) & (values > highest))
+    yes_or_no = lowest in (0, 1) and highest == lowest + 1
+    found = low | ((values >= (9 if yes_or_no else 999)) & (values > highest))
     if found.any():
         odd = (low & never_negative) | _out_of_place(values, lowest, highest, spans=1)
-        found &= np.isin(values, CODES) & odd
+        found &= np.isin(values, [9, *CODES]) & odd
     return found
 
 

@@ -25,7 +25,8 @@ from fuzzysift.tables.target import read_measurements
 from fuzzysift.tables.values import LARGEST, Spelt, ValueReader, stray_remedy, two_readings
 
 _SLACK = 2  # A value may lie this many times beyond the training sizes and still be usual.
-_ANSWERS = {"true": 1, "false": 0, "yes": 1, "no": 0}
+_ANSWERS = {"true": 1, "false": 0, "yes": 1, "no": 0, "y": 1, "n": 0}
+_LEAST_PERCENT = 5  # Where training stayed above this, a bare 0.55 is far likelier to mean 55%.
 
 
 class Training(NamedTuple):
@@ -247,6 +248,13 @@ def _read_numbers(
                 f"In {name!r}, {entry} looks like a code for missing. Add {offer(name, entry)}, "
                 f"or {option('not_missing', f'{name}={entry}')} if it is real."
             )
+    if unit == "%" and len(seen) and seen.min() >= _LEAST_PERCENT:
+        for row in np.flatnonzero((values > 0) & (values <= 1)):
+            if "%" not in (entry := as_text(column[row : row + 1])[0].as_py()):
+                faults[int(row)] = (
+                    f"Column {name!r} has {entry}, and the model learned from percentages. Write "
+                    f"{100 * values[row]:.12g} or {values[row]:.12g}%, whichever is meant."
+                )
     if faults:
         values = values.copy()
     for at, fault in faults.items():
