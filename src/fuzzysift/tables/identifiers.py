@@ -90,7 +90,7 @@ def why_no_feature(name: str, values: np.ndarray | pd.Categorical) -> str | None
     filled_values = values[~np.isnan(values)]
     if _are_compact_dates(filled_values):
         return "holds dates or times"
-    distinct = np.count_nonzero(np.diff(np.sort(filled_values))) + 1
+    distinct = int(np.count_nonzero(np.diff(np.sort(filled_values)))) + 1
     if distinct >= min(MANY, len(filled_values)) and named_as_id(name):
         return "looks like an ID"
     if distinct == len(filled_values) >= 2 * MANY:

@@ -207,7 +207,7 @@ def _standardised(gap: float, variance: float, other: float) -> float:
 
 
 def _category_shift(then: dict[str, float], now: dict[str, float]) -> dict[str, Any]:
-    shifts = []
+    shifts: list[dict[str, Any]] = []
     for level, old in then.items():
         new = now.get(level, 0.0)
         difference = _standardised(new - old, old * (1 - old), new * (1 - new))
