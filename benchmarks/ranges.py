@@ -42,8 +42,8 @@ for (run in split(table, table$run)) for (x in run[-(1:2)]) {
 """
 
 
-def fits(make_case, runs=RUNS):
-    for seed in range(FIRST_SEED, FIRST_SEED + runs):
+def fits(make_case, runs=RUNS, first_seed=FIRST_SEED):
+    for seed in range(first_seed, first_seed + runs):
         case = make_case(seed)
         yield case, case.fit(seed)
 
@@ -135,8 +135,9 @@ def shape_rows():
 def effect_rows():
     for kind in KINDS:
         scale, truth = (np.asarray if kind == "number" else np.log), cases.weak_window_effect(kind)
-        for rows, runs in ((200, 3 * RUNS), (350, RUNS), (550, RUNS)):
-            found = first_feature(fits(partial(cases.weak_window, kind=kind, rows=rows), runs))
+        for rows, runs in ((230, 2 * RUNS), (350, RUNS), (550, RUNS)):
+            make = partial(cases.weak_window, kind=kind, rows=rows)
+            found = first_feature(fits(make, runs, FIRST_SEED + 10 * rows))
             columns = ["effect", "effect_observed", "effect_low", "effect_high"]
             effect, observed, low, high = scale(found[columns].to_numpy().T) / truth
             yield {
@@ -175,7 +176,7 @@ def one_cut_rows():
             "Log odds ratio, of the true one": f"{np.mean(effects) / WEAK_STEP:.0%}",
         }
 
-    fitted = list(fits(weak_step))
+    fitted = list(fits(weak_step, RUNS, FIRST_SEED + 1000))
     found = np.array([selector.support_ for _, selector in fitted])
     yield row("default", found, np.log(first_feature(fitted)["effect"]))
     tables = [case for case, _ in fitted]

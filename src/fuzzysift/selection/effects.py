@@ -21,6 +21,10 @@ from fuzzysift.selection.sample import read_columns
 
 # The true mean of a z is sought this far around it.
 MEANS = np.linspace(-12, 6, 721)
+# The whole way to that mean leaves effects about an eighth too small at powers of 15% to 90%.
+SHRINKAGE = 0.75
+# Rows paired at random reach half of this, and comparing only within pairs would waste them.
+FAR_MORE = 8
 
 
 class RangeEffect(NamedTuple):
@@ -38,7 +42,8 @@ class RangeEffect(NamedTuple):
         """The same, given that the range is seen only because its test's z passed `critical`.
 
         The likelihood of z's true mean μ is then φ(z - μ) / (Φ(μ - c) + Φ(-μ - c)) (Zhong and
-        Prentice 2008). The estimate moves to its mean, as far as it shares the test's luck.
+        Prentice 2008). The estimate moves towards its mean, as far as it shares the test's luck.
+        The far limit stays, since being picked never makes an effect look smaller.
         """
         if not np.isfinite(self.error) or z > critical + 6:
             return self.interval()
@@ -46,12 +51,10 @@ class RangeEffect(NamedTuple):
         seen = np.logaddexp(log_ndtr(means - critical), log_ndtr(-means - critical))
         density = np.exp(-(MEANS**2) / 2 - seen)
         shift = np.average(MEANS, weights=density)
-        limits = np.interp([0.025, 0.975], density.cumsum() / density.sum(), MEANS) - shift
-        shared = min(1.0, abs(self.value) / self.error / z)
-        reach = np.hypot(shared * limits / 1.96, np.sqrt(1 - shared**2)) * stdtrit(
-            self.freedom, 0.975
-        )
-        moves = np.sign(self.value) * (shared * shift + np.r_[0, -reach[0], reach[1]])
+        least = np.interp(0.025, density.cumsum() / density.sum(), MEANS) - shift
+        shared, quantile = min(1.0, abs(self.value) / self.error / z), stdtrit(self.freedom, 0.975)
+        near = shared * shift - quantile * np.hypot(shared * least / 1.96, np.sqrt(1 - shared**2))
+        moves = np.sign(self.value) * np.array([SHRINKAGE * shared * shift, near, quantile])
         estimate, *ends = self.value + self.error * moves
         return np.array([estimate, *sorted(ends)])
 
@@ -73,9 +76,9 @@ class EffectModel:
         units, sites = self._design.units[known], self._design.sites
         strata = None if sites is None else sites[known]
         weights = 1 / np.bincount(units)[units]
-        if weights.min() < 1 and _told_within(inside, measure(outcome), units):
-            strata = units if strata is None else units * (strata.max() + 1) + strata
-            weights = np.ones(len(units))
+        cells = units if strata is None else units * (strata.max() + 1) + strata
+        if weights.min() < 1 and _told_within(np.array([inside, measure(outcome)]), units, cells):
+            strata, weights = cells, np.ones(len(units))
         weights *= weights.sum() / (weights @ weights)  # The total is Kish's effective size.
         columns = np.c_[inside, self._basis[known]]
         if strata is not None:
@@ -92,13 +95,19 @@ class EffectModel:
         return _estimate(outcome, columns, strata, units, weights)
 
 
-def _told_within(inside: np.ndarray, outcomes: np.ndarray, units: np.ndarray) -> bool:
-    """Whether comparing rows within units tells more than comparing the units."""
-    sizes, values = np.bincount(units), np.array([inside, outcomes])
-    means = np.array([np.bincount(units, each) for each in values]) / np.maximum(sizes, 1)
-    spreads = [np.bincount(units, each) for each in (values - means[:, units]) ** 2]
-    within = np.sum(spreads[0] * spreads[1] / np.maximum(sizes - 1, 1))
-    return bool(within > np.count_nonzero(sizes) * means[:, sizes > 0].var(axis=1).prod())
+def _told_within(values: np.ndarray, units: np.ndarray, cells: np.ndarray) -> bool:
+    """Whether comparing rows within `cells` tells far more than comparing the units.
+
+    `values` are being inside and the outcome. A cell is a unit's rows in one site.
+    """
+
+    def means(codes: np.ndarray) -> np.ndarray:
+        return np.array([np.bincount(codes, each) for each in values]) / np.bincount(codes)
+
+    units, cells = (np.unique(codes, return_inverse=True)[1] for codes in (units, cells))
+    spreads = [np.bincount(cells, each) for each in (values - means(cells)[:, cells]) ** 2]
+    within = np.sum(spreads[0] * spreads[1] / np.maximum(np.bincount(cells) - 1, 1))
+    return bool(within > FAR_MORE * (units.max() + 1) * means(units).var(axis=1).prod())
 
 
 def _estimate(
