@@ -105,7 +105,7 @@ def test_nullable_labels_come_back_as_they_were_given(estimator, dtype, kind):
         estimator().fit(X, y.where(X[:, 1] > 0.1))
 
 
-@pytest.mark.parametrize("estimator", [each for each in CLASSES if ">>>" in each.__doc__])
+@pytest.mark.parametrize("estimator", CLASSES)
 def test_the_docstring_has_its_sections_and_an_example_that_runs(estimator):
     assert all(
         f"{part}\n" in estimator.__doc__ for part in ("Parameters", "Attributes", "Examples")

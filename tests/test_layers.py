@@ -1,4 +1,6 @@
 import ast
+import re
+from collections import Counter
 
 from scenarios import ROOT
 
@@ -29,3 +31,9 @@ def test_imports_run_one_way():
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("fuzzysift."):
                 assert DEPTH[node.module.split(".")[1]] <= DEPTH[home], f"{path}: {node.module}"
+
+
+def test_no_two_classes_share_a_name():
+    sources = [path.read_text() for path in (ROOT / "src/fuzzysift").rglob("*.py")]
+    names = Counter(re.findall(r"^class ([A-Z]\w*)", "\n".join(sources), re.MULTILINE))
+    assert [name for name, count in names.items() if count > 1] == []

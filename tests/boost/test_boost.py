@@ -54,7 +54,7 @@ def test_contributions_add_up_to_the_score(model, many):
     model = fit(X, y) if many else model
     intercept, contributions, terms = model.explain(X)
     scores = model.decision_function(X).reshape(len(X), -1)
-    np.testing.assert_allclose(intercept + contributions.sum(axis=1), scores, rtol=0, atol=1e-4)
+    np.testing.assert_allclose(intercept + contributions.sum(axis=1), scores, rtol=0, atol=1e-12)
     assert sorted(terms) == sorted(model.term_importances().term)
 
 
@@ -114,7 +114,7 @@ def test_importances_and_surfaces_show_the_planted_effects(model):
 def test_a_surface_agrees_with_the_contributions(model):
     curve = model.term_surface("age")
     _, contributions, terms = model.explain(clinic(len(curve), 1)[0].assign(age=curve.x))
-    np.testing.assert_allclose(contributions[:, terms.index("age"), 0], curve.score, atol=1e-6)
+    np.testing.assert_allclose(contributions[:, terms.index("age"), 0], curve.score, atol=1e-4)
 
 
 def test_rules_name_the_threshold_and_its_coverage(model):

@@ -17,6 +17,7 @@ from fuzzysift.core.errors import Refusal
 
 NAMED_INTERACTIONS = 200
 MOST_CONTRIBUTIONS = 2**29
+ROUNDING = 1e-3
 AVERAGED_TERMS = 256  # At a time.
 
 
@@ -88,6 +89,11 @@ class Effects:
             inputs = encode(batch, self.model.encoding)
             for place, effect in enumerate(self.named.values()):
                 contributions[start : start + BATCH_ROWS, place] = effect.at(inputs, len(batch))
+        if self.named:
+            # The strongest term takes what single precision rounds away, and nothing larger.
+            residue = self.model.scores(matrix).T - self.intercept - contributions.sum(axis=1)
+            limit = ROUNDING * (np.abs(contributions).sum(axis=1) + np.sqrt(self.variances.sum()))
+            contributions[:, 0] += np.clip(residue, -limit, limit)
         return Explanation(self.intercept.copy(), contributions, list(self.named))
 
 

@@ -65,7 +65,7 @@ class SearchTable:
         sizes = np.array([len(self.categories.get(column, ())) for column in columns])
         kinds = [
             (Ramps, self.numeric[columns]),
-            (Gaps, self.gapped[columns]),
+            (GapFamily, self.gapped[columns]),
             # Columns are padded to the largest in their family, so unlike sizes are kept apart.
             (CategorySets, (sizes > 0) & (sizes <= MOST_LISTED)),
             (CategorySets, sizes > MOST_LISTED),
@@ -143,7 +143,7 @@ class Ramps(Family):
         return (at_nodes + between).reshape(-1, len(values))
 
 
-class Gaps(Family):
+class GapFamily(Family):
     def __init__(self, table: SearchTable, columns: np.ndarray) -> None:
         super().__init__(table, columns)
         self.basis = np.ascontiguousarray(np.isnan(table.matrix[:, columns]).T[:, None], float)
