@@ -88,6 +88,11 @@ def test_a_named_recipe_is_the_only_one_and_other_features_keep_their_ranges(res
     assert finding.startswith("Apart from the spectrum, nothing is relevant")
 
 
+def test_classes_from_separate_batches_give_no_verdict(results_of):
+    results = results_of(spectra(3).assign(batch=np.arange(80) % 4), site="batch")
+    assert results["bands"].empty and BANDS.findings(results)[0].startswith("No band could be")
+
+
 def test_the_volcano_plot_has_fold_changes(results_of):
     values = np.random.default_rng(0).lognormal(0, 0.7, (80, 60))
     values[LABELS == "ill", 7] *= 4

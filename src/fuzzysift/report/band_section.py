@@ -12,6 +12,7 @@ from fuzzysift.report import wording
 from fuzzysift.report.canvas import COLOURS
 from fuzzysift.report.document import Block, Figure, Figures, Table, Text
 from fuzzysift.report.profile_parts import Groups, adjusting, score_figure
+from fuzzysift.report.range_wording import comparable_rows, design_notes
 from fuzzysift.report.results import ANY_OUTCOME, Results, Section
 from fuzzysift.selection.ranges import DIRECTIONS
 from fuzzysift.tables.spectra import axis, stretches
@@ -86,6 +87,11 @@ def findings(results: Results) -> list[str]:
     if not has_spectrum(results):
         return []
     bands, given = results["bands"], adjusting(results)
+    if not comparable_rows(results).any():
+        return [
+            f"No band could be tested: the outcome does not vary within any "
+            f"{results.facts['site']}, so the two cannot be told apart."
+        ]
     if bands.empty:
         tried = len(results["profile_facts"]["recipes"])
         under = f"under any of {tried} recipes of preprocessing" if tried > 1 else _recipe(results)
@@ -141,6 +147,7 @@ def blocks(results: Results) -> list[Block]:
         )
     shown: list[Block] = [Text(text), Figures([_figure(results)])]
     shown.append(_table(results) if len(bands) else Text(findings(results)[0]))
+    shown += map(Text, design_notes(results))
     ranged = _positions(results).index.isin(results["ranges"]["feature"]).sum()
     if ranged:
         shown.append(

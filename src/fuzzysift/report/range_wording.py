@@ -109,7 +109,7 @@ def followers(ranges: pd.DataFrame) -> dict[str, list[str]]:
 def range_findings(results: Results) -> list[str]:
     """How many features matter, then the best range of the leading ones."""
     ranges, covariates = results["ranges"], results.facts.get("covariates", [])
-    if not _comparable(results).any():
+    if not comparable_rows(results).any():
         return [
             f"No range could be tested: each {results.facts['site']} {UNVARYING[results.kind]}, so "
             "site and outcome cannot be told apart."
@@ -200,7 +200,7 @@ def _sentence(found: Any, results: Results, on_spectrum: bool, alike: list[str])
     return sentence
 
 
-def _comparable(results: Results) -> np.ndarray:
+def comparable_rows(results: Results) -> np.ndarray:
     """The rows of the sites that hold more than one class."""
     if "site" not in results.rows:
         return np.ones(len(results.rows), dtype=bool)
@@ -216,7 +216,7 @@ def design_notes(results: Results) -> list[str]:
             f"The tests and effects leave out {wording.count(gaps, 'row')} with a gap in "
             f"{wording.listing(covariates)}, which cannot be adjusted."
         )
-    if (comparable := _comparable(results)).any() and not comparable.all():
+    if (comparable := comparable_rows(results)).any() and not comparable.all():
         rows = wording.count((~comparable).sum(), "row")
         sites = list(map(str, results.rows["site"][~comparable].unique()))
         notes.append(

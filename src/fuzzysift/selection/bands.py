@@ -19,7 +19,7 @@ from fuzzysift.selection.bins import bin_columns
 from fuzzysift.selection.effects import EffectModel, RangeEffect
 from fuzzysift.selection.multiplicity import tail_share
 from fuzzysift.selection.ranges import favourable
-from fuzzysift.selection.sample import one_score
+from fuzzysift.selection.sample import Sample, one_score
 from fuzzysift.selection.statistics import LinearStatistic
 from fuzzysift.selection.windows import MARGIN, Peak, Windows, separate_peaks
 
@@ -55,7 +55,8 @@ def find_bands(
     `parts` are the stretches of the axis between its gaps.
     """
     rows, windows = complete_rows(design), Windows.over(parts)
-    outcome, design = outcome.take(rows), design.take(rows)
+    tested = Sample(np.empty((len(rows), 0)), [], [], outcome, design).tested
+    outcome, design = tested.outcome, tested.design
     numeric: Any = [None] * len(positions)
     scores = np.array([bin_columns(spectra[rows], numeric).scores for spectra in recipes.values()])
     missing = np.array([np.isnan(spectra[rows]).T for spectra in recipes.values()])
