@@ -16,6 +16,9 @@ Under cross-validation, a better method has one more informative feature, and eq
 lack a different one. Their fits to any one table still differ a little, and the interval is for
 that difference, so "false" is an upper bound. In the case of noise, every verdict is false. The
 plain test is Nadeau and Bengio's corrected t test on the folds.
+
+The intervals' constants were settled on these cases. The difference in log loss between two models
+of pure noise is the hardest of them. With few groups, intervals are far wider than they need be.
 """
 
 from collections import defaultdict
