@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import ttest_1samp
 
 from fuzzysift import FuzzyFeatureSelector
 from fuzzysift.report.document import Figures, Table, Text
-from fuzzysift.report.range_figures import rates
+from fuzzysift.report.range_figures import means, rates
 from fuzzysift.report.range_section import RANGES
 from fuzzysift.report.range_wording import by_strength
 from fuzzysift.report.results import Results
@@ -97,3 +98,9 @@ def test_the_band_covers_the_rate(size):
         rates(degrees, (rng.random(300) < 0.2)[units] * 1.0, units)[1:, 0] for _ in range(200)
     ]
     assert 0.91 <= np.mean([low <= 0.2 <= high for low, high in limits]) <= 0.99
+
+
+def test_the_band_of_a_mean_is_students_on_the_groups():
+    values = np.random.default_rng(0).normal(size=12)
+    copied = means(np.ones((36, 1)), values.repeat(3), np.arange(12).repeat(3))
+    assert copied[1:, 0] == pytest.approx(ttest_1samp(values, 0).confidence_interval())

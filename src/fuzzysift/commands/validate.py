@@ -12,8 +12,8 @@ from fuzzysift.commands.cohort import UNKNOWN_CLASS, UNREADABLE, Cohort
 from fuzzysift.core.design import Design
 from fuzzysift.core.errors import Refusal
 from fuzzysift.core.files import atomic
-from fuzzysift.evaluation.assessment import COVARIATES, Assessment, Breakdown, assess, wide
-from fuzzysift.evaluation.names import CARD, MODEL
+from fuzzysift.evaluation.assessment import Assessment, Breakdown, assess, wide
+from fuzzysift.evaluation.names import CARD, COVARIATES, MODEL
 from fuzzysift.evaluation.predictions import Predictions, values_for
 from fuzzysift.evaluation.replication import no_ranges, then_and_now
 from fuzzysift.report.contents import PERFORMANCE_SECTIONS, write_sections

@@ -15,11 +15,10 @@ from fuzzysift.evaluation.horizon import at_horizon
 from fuzzysift.evaluation.intervals import Estimate
 from fuzzysift.evaluation.measures import METRICS, choice_for
 from fuzzysift.evaluation.metrics import confusion
-from fuzzysift.evaluation.names import GUESSES, MODEL
+from fuzzysift.evaluation.names import COVARIATES, GUESSES, MODEL
 from fuzzysift.evaluation.predictions import Predictions
 from fuzzysift.evaluation.statistics import Interval
 
-GUESSING, COVARIATES = "majority", "covariates"
 CURVES_DRAWN, MOST_CLASSES, MOST_SUBGROUPS = 8, 50, 100
 POINTS_DRAWN = 2_000
 INTERVAL = ["estimate", "low", "high"]

@@ -2,16 +2,14 @@
 
 import pandas as pd
 
-from fuzzysift.evaluation.assessment import COVARIATES
 from fuzzysift.evaluation.measures import METRICS
+from fuzzysift.evaluation.names import COVARIATES, WITHOUT_DOMINANT
 from fuzzysift.report import wording
 from fuzzysift.report.document import Block, Table
 from fuzzysift.report.estimates import compared, difference, interval
 from fuzzysift.report.outcome_wording import scored_when
 from fuzzysift.report.performance_section import lead, score
 from fuzzysift.report.results import ANY_OUTCOME, Results, Section, pick
-
-WITHOUT_DOMINANT = "without_dominant"
 
 
 def _rivals(results: Results) -> dict[str, str]:
