@@ -71,12 +71,14 @@ class RuleFit:
         start, dispersion, ridge, inflations = None, 1.0, np.ones(0), np.ones(0)
         if near:
             dispersion, inflations = near.dispersion, near.inflations(rules)
-            pull = (near.residuals + near.curvatures * (near.coefficients @ near.design)) @ design.T
+            moments = (
+                near.residuals + near.curvatures * (near.coefficients @ near.design)
+            ) @ design.T
             gram = (design * near.curvatures[:, None]) @ design.T
-            start = np.zeros(pull.shape)
+            start = np.zeros(moments.shape)
             for _ in range(3):  # The ridge and the slopes settle in the quadratic approximation.
                 ridge = prior_ridge(start[:, 1:] / np.sqrt(dispersion)) * inflations
-                start = np.linalg.solve(gram + _penalty(ridge), pull[:, :, None])[:, :, 0]
+                start = np.linalg.solve(gram + _penalty(ridge), moments[:, :, None])[:, :, 0]
         found = fit_linear(outcome, design[1:].T, weights, ridge, start=start)
         residuals, curvatures = outcome.derivatives(found.scores, weights)
         if len(curvatures) > 1:  # Classes are treated one by one, though their scores are tied.
@@ -114,11 +116,11 @@ class RuleFit:
 
     def ranking(self) -> list[Rule]:
         """Last is the rule that the others would miss least, and so on, by Wald's statistic."""
-        pull = np.einsum("kij,kj->ki", self.gram, self.coefficients)
+        moments = np.einsum("kij,kj->ki", self.gram, self.coefficients)
         left, dropped = list(range(len(self.design))), []
         while len(left) > 1:
             covariance = np.linalg.inv(self.gram[:, left][:, :, left])
-            slopes = np.einsum("kij,kj->ki", covariance, pull[:, left])
+            slopes = np.einsum("kij,kj->ki", covariance, moments[:, left])
             statistics = (slopes**2 / covariance.diagonal(0, 1, 2)).sum(axis=0)
             dropped.append(self.rules[left.pop(1 + statistics[1:].argmin()) - 1])
         return dropped[::-1]

@@ -11,7 +11,7 @@ import numpy as np
 
 from fuzzysift.core.outcome import Outcome
 from fuzzysift.rules.candidates import LEAST_ROWS, Family, SearchTable
-from fuzzysift.rules.conditions import Condition, Rule, rule_degrees
+from fuzzysift.rules.conditions import Condition, Ramp, Rule, rule_degrees
 from fuzzysift.rules.evidence import OtherRules, RuleFit, log_bayes_factor, score_tests
 from fuzzysift.rules.probes import Probes, Screening
 
@@ -51,6 +51,7 @@ class RuleSearch:
         self.column_cost = float(faint + screening.clarity * (clear - faint))
         self.shape_costs: dict[Condition, float] = {}
         self.families: list[Family] = []
+        self.settled: set[int] = set()  # Columns whose next rule would only cancel another.
 
     def run(self, most: int) -> list[ChosenRule]:
         """The most useful rule comes first."""
@@ -71,6 +72,7 @@ class RuleSearch:
         ]
 
     def _grow(self, fit: RuleFit, most: int) -> RuleFit:
+        self.settled.clear()
         while len(fit.rules) < most:
             others = fit.as_others()
             self._look_at_promising_columns(fit, others)
@@ -78,7 +80,13 @@ class RuleSearch:
             best = self._best(fit, others, stems)
             if best.merit <= (0 if fit.rules else -np.inf) or best.rule in fit.rules:
                 break
-            fit = self._fit([*fit.rules, best.rule], fit)
+            trial = self._fit([*fit.rules, best.rule], fit)
+            if not _at_odds(trial):
+                fit = trial
+            elif best.rule[-1].column in self.settled:
+                break
+            else:
+                self.settled.add(best.rule[-1].column)
         return fit
 
     def _revise(self, fit: RuleFit, place: int) -> RuleFit:
@@ -90,12 +98,14 @@ class RuleSearch:
             return fit
         trial = self._fit([*fit.rules[:place], best.rule, *fit.rules[place + 1 :]], fit)
         gain = (fit.loss - trial.loss) / fit.dispersion / fit.inflations([best.rule])[0]
-        return trial if gain > self._cost(best.rule, others.rules) - cost else fit
+        better = gain > self._cost(best.rule, others.rules) - cost
+        return trial if better and not _at_odds(trial) else fit
 
     def _prune(self, fit: RuleFit) -> RuleFit:
         while len(fit.rules) > 1:
             rests = [fit.rules[:place] + fit.rules[place + 1 :] for place in range(len(fit.rules))]
             merits = fit.evidence() - list(map(self._cost, fit.rules, rests))
+            merits[_at_odds(fit)] -= merits.max() + 1
             if merits.min() > 0:
                 break
             fit = self._fit(rests[merits.argmin()], fit)
@@ -158,11 +168,31 @@ class RuleSearch:
         rows = np.stack([inside, degrees.sum(axis=1) - inside])
         barred = rows.min(axis=0) < LEAST_ROWS - 1e-6
         for place, stem in enumerate(stems):
+            barred[:, place] |= np.isin(columns, [] if stem else list(self.settled))
             for condition in stem:
                 barred[columns == condition.column, place] = True
         shares = rows / degrees.sum(axis=1).clip(1)
         shares[1] += 0.3
         return np.where(barred, np.inf, 0.1 * (shares - shares.min(axis=0)))
+
+
+def _at_odds(fit: RuleFit) -> list[int]:
+    """Rules of one ramp that mostly overlaps another with the opposite slope.
+
+    Together they bend a curve, but read alone one of them would state the wrong direction.
+    """
+    ramps = [
+        (place, ramp, fit.coefficients[:, place + 1] / (ramp.full - ramp.start))
+        for place, (ramp, *more) in enumerate(fit.rules)
+        if isinstance(ramp, Ramp) and not more
+    ]
+    found = set()
+    for (place, one, slope), (other_place, other, other_slope) in combinations(ramps, 2):
+        ends = np.sort([[one.start, one.full], [other.start, other.full]])
+        overlapping = ends[:, 1].min() - ends[:, 0].max() > np.diff(ends).min() / 2
+        if one.column == other.column and overlapping and slope @ other_slope < 0:
+            found |= {place, other_place}
+    return sorted(found)
 
 
 def _columns(rules: list[Rule]) -> list[int]:
