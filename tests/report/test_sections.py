@@ -18,6 +18,8 @@ from fuzzysift.report.contents import PERFORMANCE_SECTIONS, write_sections
 from fuzzysift.report.data_section import DATA
 from fuzzysift.report.pages import single_page
 from fuzzysift.report.results import Results, Section
+from fuzzysift.tables.options import TableOptions
+from fuzzysift.tables.user import read_table
 
 
 def cohort(codes, probabilities, classes=("died", "lived"), groups=None, others=None, **options):
@@ -162,3 +164,21 @@ def test_a_term_is_drawn_for_the_positive_class(rare, monkeypatch):
     results = cohort(rare[1][:50], expit(rare[0][:50]))
     _, drawn = model_section.term_figure(results, [AWKWARD], points)
     assert drawn[["low", "score", "high"]].to_numpy().tolist() == [[0, 1, 2], [-3, -2, -1]]
+
+
+def test_the_methods_name_no_sample(rare, tmp_path):
+    rng = np.random.default_rng(0)
+    ids = [f"MRN{number}" for number in range(60)]
+    spectra = pd.DataFrame(rng.normal(size=(60, 40)).cumsum(axis=1), columns=range(900, 980, 2))
+    spectra.iloc[9] = 1
+    spectra.assign(id=ids).to_csv(tmp_path / "spectra.csv", index=False)
+    sheet = pd.DataFrame({"id": [*ids[1:], "MRN99"], "y": ["QC", "", *"ab" * 29]})
+    sheet.to_csv(tmp_path / "sheet.csv", index=False)
+    paths = {"path": str(tmp_path / "spectra.csv"), "samples": str(tmp_path / "sheet.csv")}
+    notes = read_table(TableOptions(**paths, target="y", where=["y != QC"])).notes
+    results = cohort(rare[1][:300], expit(rare[0][:300]))
+    results.facts["notes"] = notes
+    said = " ".join(DATA.methods(results))
+    assert "MRN" in " ".join(notes) and "MRN" not in said and "--" not in said
+    assert "59 of 60 rows meet the condition 'y != QC'. Rows with no 'y' are left out." in said
+    assert "1 of 57 spectra is flat" in said

@@ -1,5 +1,6 @@
 """Who is in the table: its features by class, what is missing, and its events per predictor."""
 
+import re
 from importlib.metadata import version
 from typing import Any
 
@@ -12,8 +13,14 @@ from fuzzysift.report.document import Block, Points, Table, Text
 from fuzzysift.report.estimates import amount, percent
 from fuzzysift.report.results import ANY_OUTCOME, Results, Section
 
-# Notes that a manuscript has no use for.
-ASIDES = ("The header", "The positive class", "The target", "Risks are those by")
+# What a manuscript takes from the notes. The rest is advice, or names rows, samples or patients.
+FOR_METHODS = re.compile(
+    r"(The event is |Left out, as it |Alone, each |The spectrum is cropped |Spikes up to "
+    r"|Each spectrum|To allow for dilution|The logarithm |The axis has a gap |The spectra have "
+    r"|Points that not every |[\d,]+ of [\d,]+ spectra are interpolated).*"
+    r"|[\d,]+ of [\d,]+ (\w+ meet the condition .*?(?=\. The others)|spectra [^:]*)"
+    r"|Rows with no .*? are left out|Groups are part of .*?(?=: )"
+)
 COUNTED = {"classes": " of the rarest class", "number": "", "survival": " with the event"}
 FEW_EVENTS_PER_PREDICTOR = 10  # The usual rule of thumb.
 
@@ -142,7 +149,11 @@ def methods(results: Results) -> list[str]:
         f"We analysed {wording.count(len(results.rows), 'row')} and "
         f"{wording.count(results.features.shape[1], 'feature')} with fuzzysift "
         f"{version('fuzzysift')}{seed}, to predict {predicted}.",
-        *(note for note in results.facts["notes"] if not note.startswith(ASIDES)),
+        *(
+            found[0].removesuffix(".") + "."
+            for found in map(FOR_METHODS.match, results.facts["notes"])
+            if found
+        ),
     ]
 
 
