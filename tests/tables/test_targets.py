@@ -69,6 +69,9 @@ def test_a_number_is_read_as_any_other_column_is(read, cohort):
         ("status", "survived", "not survived", True),
         ("censored", 1, 0, True),
         ("alive", "yes", "no", True),
+        ("CNSR", 1, 0, True),
+        ("event_free", 1, 0, True),
+        ("NoRelapse", "yes", "no", True),
     ],
 )
 def test_the_event_is_never_guessed(read, cohort, name, censored, event, asks):
@@ -90,6 +93,10 @@ def test_the_event_is_never_guessed(read, cohort, name, censored, event, asks):
         ({"months": pd.date_range("2020-01-01", periods=ROWS)}, {}, "holds dates"),
         ({"months": 20200101 + np.arange(ROWS) % 28}, {}, "holds dates"),
         ({"months": lambda t: t["months"].where(t["died"] == 1)}, {}, "Every row needs a time"),
+        ({"months": 42005 + np.arange(ROWS)}, {}, "hold dates or years"),
+        ({"months": 2005 + np.arange(ROWS) % 12}, {}, "hold dates or years"),
+        ({"died": lambda t: t["died"].where(t["died"] == 1)}, {}, "write 0 there"),
+        ({}, {"target": "months", "time": None}, "--target died.*--time months"),
         ({"months": 12}, {}, "the same"),
         ({"died": 0}, {}, "no events"),
         ({"died": [1] * 3 + [0] * (ROWS - 3)}, {}, "The event is in 3"),

@@ -18,6 +18,8 @@ from fuzzysift.tables.values import ValueReader
 MOST_STATUSES = 10
 FEWEST_FOLLOWED = 5  # Rows that reach the horizon.
 _DIGITS_OF_A_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d")
+# Calendar years, and a spreadsheet's numbers for the days from 1968 to 2036.
+_SPANS_OF_DATES = (1900, 2100), (25_000, 50_000)
 
 
 def timed_rows(cells: Cells, options: TableOptions, reader: ValueReader) -> Cells:
@@ -66,6 +68,13 @@ def read_times(reader: ValueReader, name: str) -> np.ndarray:
             f"{option('time')}."
         )
     times = read_measurements(reader, name)
+    known = times[~np.isnan(times)]
+    if len(known) and any(low <= known.min() < known.max() <= top for low, top in _SPANS_OF_DATES):
+        raise Refusal(
+            f"The time {name!r} runs from {known.min():.12g} to {known.max():.12g}, so it seems to "
+            "hold dates or years. Subtract the date of entry from it in a new column, and name "
+            f"that with {option('time')}. If these are lengths of time, give them in another unit."
+        )
     if (negative := times < 0).any():
         entry = f"{times[negative][0]:.12g}"
         raise Refusal(
@@ -106,7 +115,8 @@ def _event(statuses: list[str], options: TableOptions) -> str:
     clear = leanings[event] > max(leanings[censored] if first != last else 0, -1)
     # 1, yes and true mean what the column's name says, and R's 1 and 2 mean censored and dead.
     answer = as_number(event) is not None or event.casefold() in ("y", "yes", "true")
-    doubtful = NO_EVENT.search(name.casefold()) or (as_number(censored) or 0) > 1
+    negated = NO_EVENT.search(name.casefold()) or leaning(name, "") < 0  # As "event_free" is.
+    doubtful = negated or (as_number(censored) or 0) > 1
     if not clear or (answer and doubtful):
         raise Refusal(
             f"Which entry of {name!r} means that the event happened? Add "

@@ -15,8 +15,15 @@ _FOLLOW_UP = re.compile(
 )
 _BARE_TIME = re.compile(rf"{_TIME}( (in )?{_TIME})?|t?stop|[sf] ?time|lenfol")
 _UNTIL = rf"\b{_TIME} ?(to|until)"
-_EVENT = re.compile(rf"stat|event|outcome|dea[dt]|died|cens|delta|relaps|recur|alive|\b{_ENDPOINT}")
-NO_EVENT = re.compile("surviv|alive|living|cens")
+_EVENT = re.compile(
+    rf"stat|event|outcome|dea[dt]|died|cens|cnsr|delta|relaps|recur|alive|\b{_ENDPOINT}"
+)
+NO_EVENT = re.compile(
+    "surviv|alive|living|cens|cnsr"
+)  # In CDISC's tables, a CNSR of 1 is censored.
+_EVENT_FLAG = re.compile(
+    rf"((vital|{_ENDPOINT}) )?(f?stat(us)?|event|dead|death|died|cens(or|ored)?|cnsr)|{_ENDPOINT}"
+)
 
 FALSE_ALARM = 0.001
 # Without a telling name, the times of events must be this much earlier: the chance that an event's
@@ -62,6 +69,15 @@ def find_follow_up(
         if suspect:
             found.append(name)
     return found
+
+
+def find_event_flags(features: pd.DataFrame, target: str) -> list[str]:
+    """If the target is named as follow-up time, the columns that say whether an event ended it."""
+    spelt = " ".join(words(target))
+    if not (_FOLLOW_UP.fullmatch(spelt) or _BARE_TIME.fullmatch(spelt)):
+        return []
+    named = (name for name in features if _EVENT_FLAG.fullmatch(" ".join(words(name))))
+    return [name for name in named if features[name].nunique() in (2, 3)]
 
 
 def _events(target: str, labels: pd.Categorical, positive: str | None) -> np.ndarray:

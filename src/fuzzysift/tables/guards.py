@@ -9,7 +9,7 @@ import pandas as pd
 from fuzzysift.core.errors import Refusal
 from fuzzysift.core.outcome import Classes, Number, Survival
 from fuzzysift.tables.conditions import all_but
-from fuzzysift.tables.follow_up import find_follow_up
+from fuzzysift.tables.follow_up import find_event_flags, find_follow_up
 from fuzzysift.tables.leaks import Leaks, count_units, find_leaks
 from fuzzysift.tables.names import listing
 from fuzzysift.tables.options import TableOptions, option
@@ -47,6 +47,10 @@ def check(table: Evidence) -> list[str]:
     if times := [name for name in _follow_up_times(table) if name not in settled]:
         objections.append(_follow_up_objection(times, options))
         settled.update(times)
+    if isinstance(table.outcome, Number):
+        flags = [n for n in find_event_flags(table.features, options.target) if n not in settled]
+        objections += [_censoring_objection(name, options.target) for name in flags[:1]]
+        settled.update(flags[:1])
     if repeat := _find_repeat(table, codes):
         objections.append(_repeat_objection(repeat, options))
         settled.add(repeat.name)
@@ -167,6 +171,15 @@ def _follow_up_objection(names: list[str], options: TableOptions) -> str:
         f"tells of {options.target!r} and is not known when a prediction is needed. "
         f"{'Leave' if options.time else offer} it out with {_for_each('ignore', names)}. If it is "
         f"known at the start, add {option('keep', names[0])}."
+    )
+
+
+def _censoring_objection(name: str, target: str) -> str:
+    return (
+        f"The target {target!r} looks like follow-up time, and {name!r} like the event that ends "
+        "it. As a plain number, the time of a row that was only last seen would count as that of "
+        f"an event. Use {option('target', name)} with {option('time', target)}. If {name!r} is "
+        f"known at the start, add {option('keep', name)}."
     )
 
 

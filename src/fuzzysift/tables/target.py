@@ -97,11 +97,15 @@ def labelled_rows(cells: Cells, options: TableOptions, numbers: np.ndarray | Non
         raise Refusal(f"The target {name!r} is empty. Change {option('target')}.{hint}")
     note = f"Rows with no {name!r} are left out: {listing(cells.rows[unlabelled])}.{hint}"
     cells = cells.where(~unlabelled, note)
-    if (
-        hint
-        and not options.time
-        and len(ValueReader(cells, options).categories(name, True)[0].categories) == 1
-    ):
+    if (hint or (options.time and unlabelled.any())) and len(
+        ValueReader(cells, options).categories(name, True)[0].categories
+    ) == 1:
+        if options.time:
+            raise Refusal(
+                f"The target {name!r} has one entry, and is missing in {unlabelled.sum():,} rows. "
+                "If those had no event, write 0 there: without them, every row would have the "
+                f"same fate. If their fate is unknown, remove them.{hint}"
+            )
         raise Refusal(f"The target {name!r} has only one class. {note}")
     return cells
 
