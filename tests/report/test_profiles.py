@@ -67,6 +67,8 @@ def test_a_band_under_a_background_replaces_the_ranges(results_of):
     assert names == ["spectra", "score-plot"] and not OMICS.blocks(results)
     assert "asymmetric least squares" in " ".join(BANDS.methods(results))
     assert not beside_spectrum(RANGES).findings(results)
+    results.inputs["bands"] = pd.concat([results["bands"]] * 2, ignore_index=True)
+    assert "may only mirror" in BANDS.findings(results)[0] and "mirror" not in summary
 
 
 @pytest.mark.parametrize("kind", ["number", "survival"])

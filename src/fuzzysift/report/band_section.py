@@ -51,11 +51,16 @@ def _positions(results: Results) -> pd.Series:
     return pd.Series(axis(names), names)
 
 
+def _steps(results: Results) -> list[str]:
+    options = results.inputs.get("options", {})
+    named = f"{results.facts['recipe']},{results['profile_facts']['recipe']}".split(",")
+    return [step for step in STEPS if step in named or options.get(step)]
+
+
 def _recipe(results: Results) -> str:
     """All that was done to the spectra in which the bands were found."""
     options = results.inputs.get("options", {})
-    named = f"{results.facts['recipe']},{results['profile_facts']['recipe']}".split(",")
-    steps = [words for step, words in STEPS.items() if step in named or options.get(step)]
+    steps = [STEPS[step] for step in _steps(results)]
     if options.get("savgol"):
         order = options.get("derivative")
         steps.append(f"a Savitzky-Golay {f'derivative of order {order}' if order else 'filter'}")
@@ -106,6 +111,8 @@ def findings(results: Results) -> list[str]:
         f"{'goes' if len(bands) == 1 else 'go'} with {results.facts['target']}{given}. These are "
         "associations, corrected for the search."
     )
+    if len(bands) > 1 and {"baseline", "snv"} & set(_steps(results)):
+        summary += " After such a correction, a weaker band may only mirror a strong, opposite one."
     classes = Groups.of(results).names
     silent = [f"“{name}”" for name in classes if name not in set(bands["favours"].astype(str))]
     if len(classes) > 2 and silent:
