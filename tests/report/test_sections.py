@@ -182,3 +182,10 @@ def test_the_methods_name_no_sample(rare, tmp_path):
     assert "MRN" in " ".join(notes) and "MRN" not in said and "--" not in said
     assert "59 of 60 rows meet the condition 'y != QC'. Rows with no 'y' are left out." in said
     assert "1 of 57 spectra is flat" in said
+
+
+def test_a_tiny_subgroup_is_called_so_among_the_findings():
+    rng = np.random.default_rng(0)
+    groups = 2 * np.arange(60) + (np.arange(60) < 4)
+    said = findings(cohort(np.arange(60) % 2, rng.uniform(0.1, 0.9, 60), groups=groups))
+    assert "for “=east” (only 4 rows)" in said and "“west” (only" not in said

@@ -16,6 +16,7 @@ from fuzzysift.report.results import ANY_OUTCOME, Results, Section, pick
 
 MOST_LEVELS_DRAWN = 30
 RATIO_SPAN = 0, 3
+FEW_ROWS = 20  # The best and the worst level are often the smallest, by chance.
 
 
 def _breakdowns(results: Results) -> list[tuple[str, str, pd.DataFrame]]:
@@ -35,7 +36,11 @@ def findings(results: Results) -> list[str]:
     for _, words, rows in _breakdowns(results):
         levels = pick(rows, metric=results.leading)
         known = levels.dropna(subset="estimate").sort_values("estimate", kind="stable")
-        ends = [f"{interval(row)} for “{row['level']}”" for _, row in known.iterrows()]
+        ends = [
+            f"{interval(row)} for “{row['level']}”"
+            + f" (only {wording.count(int(row['rows']), 'row')})" * int(row["rows"] < FEW_ROWS)
+            for _, row in known.iterrows()
+        ]
         if not ends:
             lines.append(
                 f"{words}, no {name} can be given: the rows of each level {LACKING[results.kind]}."
