@@ -2,7 +2,7 @@
 
 Each case draws 300 seeded tables, and takes the truth from a large one. A cell gives the coverage
 in per cent and, in brackets, the interval's mean width over that of an exact one for the same
-estimates. Censoring is uniform, and removes about a third of the rows before the horizon. In the
+estimates. Censoring is uniform, and removes up to 40% of the rows before the horizon. In the
 cross-validated cases a linear or Cox model is fitted on five folds, twice over, and the truth is
 the mean score of those fits on new rows.
 

@@ -12,6 +12,8 @@ from fuzzysift.evaluation.statistics import Interval
 
 # A sample may well lack a unit whose errors are this many times the root mean square.
 LARGE_ERROR = 3.5
+# Or, where errors have a long tail, this many times those of its own worst unit.
+BEYOND_THE_LARGEST = 1.5
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,7 +41,9 @@ def _errors(predictions: Predictions) -> np.ndarray:
 
 def _mean_size(predictions: Predictions, power: int) -> Estimate:
     errors = np.abs(_errors(predictions))
-    worst = (LARGE_ERROR * np.sqrt(np.mean(errors**2))) ** power
+    by_unit = np.bincount(predictions.units, errors**2) / np.bincount(predictions.units)
+    usual, largest = np.sqrt([np.mean(errors**2), by_unit.max()])
+    worst = max(LARGE_ERROR * usual, BEYOND_THE_LARGEST * largest) ** power
     return predictions.mean(errors**power, (0, worst), (0, np.inf))
 
 
