@@ -19,7 +19,7 @@ from fuzzysift.evaluation.replication import no_ranges, then_and_now
 from fuzzysift.report.contents import PERFORMANCE_SECTIONS, write_sections
 from fuzzysift.report.data_section import DATA
 from fuzzysift.report.export import to_csv
-from fuzzysift.report.pages import single_page
+from fuzzysift.report.pages import in_order, single_page
 from fuzzysift.report.range_wording import by_strength
 from fuzzysift.report.results import Results
 from fuzzysift.report.validation_section import DEVELOPMENT, RANGES_AGAIN, SCORED_ROWS, SHIFT
@@ -55,7 +55,7 @@ def validate(
     for name in sorted(files, key=lambda name: name == "report.html"):
         with atomic(out / name) as scratch:
             scratch.write_text(files[name], encoding="utf-8")
-    return findings
+    return in_order(findings)
 
 
 def _refuse_to_replace(out: Path, names: Iterable[str]) -> None:

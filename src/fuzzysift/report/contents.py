@@ -35,17 +35,30 @@ SECTIONS = (
     TRANSFORM,
     SELECTION,
 )
+PREDICTING, ASSOCIATED = "How well it predicts", "What goes with the outcome"
+COHORT, CAUTIONS = "The cohort", "Cautions"
+# The findings stand under these, by their section's anchor. Any other is on predicting.
+TOPICS = {
+    "rows": COHORT,
+    "shift": COHORT,
+    "bands": ASSOCIATED,
+    "ranges": ASSOCIATED,
+    "model": CAUTIONS,
+    "data": CAUTIONS,
+}
 
 
 def write_sections(
     results: Results, sections: Sequence[Section] = SECTIONS
-) -> tuple[list[str], list[tuple[Heading, list[Block]]]]:
-    """The findings, and each heading with its blocks. A user's table also gets its Methods."""
+) -> tuple[dict[str, list[str]], list[tuple[Heading, list[Block]]]]:
+    """The findings by topic, and each heading with its blocks. A user's table also gets Methods."""
     sections = [section for section in sections if section.applies(results)]
     parts = [(Heading(s.title, 2, s.anchor), s.blocks(results)) for s in sections]
     if results.facts["own"]:
         told = sorted(sections, key=lambda s: (s is not DATA, s is not FULL_MODEL))
         paragraphs = filter(None, (" ".join(section.methods(results)) for section in told))
         parts.append((Heading("Methods", 2, "methods"), [Text(text) for text in paragraphs]))
-    findings = [line for section in sections for line in section.findings(results)]
-    return findings, [part for part in parts if part[1]]
+    findings: dict[str, list[str]] = {t: [] for t in (PREDICTING, COHORT, ASSOCIATED, CAUTIONS)}
+    for section in sections:
+        findings[TOPICS.get(section.anchor, PREDICTING)] += section.findings(results)
+    return {t: lines for t, lines in findings.items() if lines}, [part for part in parts if part[1]]

@@ -28,16 +28,17 @@ def report_files(run: Run) -> dict[str, str]:
     further: list[str] = []  # For findings.txt. On the page they open each table's own part.
     if len(run.sections) == 1:
         (name,) = run.sections
-        findings, target = run.sections[name]["findings"], run.sections[name]["target"]
+        topics, target = run.sections[name]["findings"], run.sections[name]["target"]
         title = f"fuzzysift report: {target} in {run.title(name)}"
+        findings: list[str] = []
         opening: list[Block] = []
         rest = _section(run, name, alone=True)
     else:
-        title, findings = "fuzzysift report", overview_findings(run)
-        own = {name: section for name, section in run.sections.items() if section["own"]}
+        title, findings, topics = "fuzzysift report", overview_findings(run), {}
+        own = {name: in_order(s["findings"]) for name, s in run.sections.items() if s["own"]}
         if len(own) <= MOST_TABLES_IN_FINDINGS:
-            findings += [f"{name}: {section['findings'][0]}" for name, section in own.items()]
-            further = [f"{name}: {line}" for name in own for line in own[name]["findings"][1:]]
+            findings += [f"{name}: {lines[0]}" for name, lines in own.items()]
+            further = [f"{name}: {line}" for name in own for line in own[name][1:]]
         opening, rest = outcome_tables(run), []
         if len((classes := run.of_kind("classes")).sections) > 1:
             rest += comparison_blocks(classes)
@@ -47,7 +48,7 @@ def report_files(run: Run) -> dict[str, str]:
             links = {run.title(n): f"datasets/{s['folder']}.html" for n, s in run.sections.items()}
             rest += [Heading("Each dataset", 2, "datasets"), Links(links)]
             for name, section in run.sections.items():
-                found, parts = opening_blocks(section["findings"]), _section(run, name, alone=True)
+                found, parts = opening_blocks([], section["findings"]), _section(run, name, alone=True)
                 pages[f"datasets/{section['folder']}.html"] = to_page(run.title(name), found, parts)
     if failed := len(run.failures):
         total = failed + len(run.sections)
@@ -57,17 +58,17 @@ def report_files(run: Run) -> dict[str, str]:
         shown = wording.collapse(table, "Reason", ["Table"])
         caption += f" {wording.COLLAPSED}" * (len(shown) < failed)
         opening.insert(0, Table("failures", caption, shown, numbers=table))
-    opening = [*opening_blocks(findings), *opening]
+    opening = [*opening_blocks(findings, topics), *opening]
     rest += provenance_blocks(run)
-    return pages | page_files(run, title, findings + further, opening, rest)
+    return pages | page_files(run, title, findings + in_order(topics) + further, opening, rest)
 
 
 def single_page(
-    title: str, findings: list[str], parts: list[tuple[Heading, list[Block]]]
+    title: str, topics: dict[str, list[str]], parts: list[tuple[Heading, list[Block]]]
 ) -> dict[str, str]:
     """The files of a report that is written in one go, from what `write_sections` gives."""
     rest = [block for heading, blocks in parts for block in (heading, *blocks)]
-    return _page(title, findings, opening_blocks(findings), rest)
+    return _page(title, in_order(topics), opening_blocks([], topics), rest)
 
 
 def _page(
@@ -96,8 +97,15 @@ def page_files(
     }
 
 
-def opening_blocks(findings: list[str]) -> list[Block]:
-    return [Heading("What was found", 2), Points(findings)]
+def in_order(topics: dict[str, list[str]]) -> list[str]:
+    return [line for lines in topics.values() for line in lines]
+
+
+def opening_blocks(findings: list[str], topics: dict[str, list[str]] | None = None) -> list[Block]:
+    blocks: list[Block] = [Heading("What was found", 2), *[Points(findings)] * bool(findings)]
+    for topic, lines in (topics or {}).items():
+        blocks += [Heading(topic), Points(lines)]
+    return blocks
 
 
 def dataset_sections(run: Run) -> list[Block]:
@@ -110,7 +118,7 @@ def _section(run: Run, name: str, alone: bool) -> list[Block]:
     if not alone:
         blocks += [
             Heading(run.title(name), 2, f"dataset-{section['folder']}"),
-            Points(section["findings"]),
+            Points(in_order(section["findings"])),
         ]
     for text, anchor, html in section["parts"]:
         blocks += [Heading(text, 2, anchor) if alone else Heading(text), Rendered(html)]
