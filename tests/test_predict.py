@@ -141,3 +141,12 @@ def test_a_card_needs_only_the_columns_that_it_reads(tmp_path):
     whole, _ = predict(path, patients(1))
     narrow, remarks = predict(path, patients(1)[["state", "creatinine"]])
     assert narrow["probability_ill"].equals(whole["probability_ill"]) and "Only the col" in remarks
+
+
+def test_a_card_is_not_less_sure_for_a_column_that_it_does_not_read(tmp_path):
+    table, path, new = patients(0), tmp_path / "m.fzs", patients(1)
+    card = FuzzyRuleClassifier(1).fit(table[FEATURES], table["state"])
+    save_model(card, path, TableOptions(path="t.csv", target="state"), "ill", table[FEATURES])
+    for name in table[FEATURES].select_dtypes("number"):
+        _, remarks = predict(path, new.assign(**{name: 1000 * new[name]}))
+        assert ("Check their units" in remarks) == (name == "creatinine")

@@ -104,3 +104,16 @@ def test_the_band_of_a_mean_is_students_on_the_groups():
     values = np.random.default_rng(0).normal(size=12)
     copied = means(np.ones((36, 1)), values.repeat(3), np.arange(12).repeat(3))
     assert copied[1:, 0] == pytest.approx(ttest_1samp(values, 0).confidence_interval())
+
+
+def test_a_rare_outcome_that_falls_with_a_skewed_marker_can_be_read():
+    rng = np.random.default_rng(0)
+    level = rng.normal(3, 2, 2000)
+    X = pd.DataFrame({"receptor": np.floor(np.exp(level))})
+    results = results_of(X, rng.logistic(size=len(X)) < -1.5 - 0.6 * level)
+    said, found = RANGES.findings(results)[1], results["ranges"].iloc[0]
+    assert "falls as receptor rises" in said and "Where receptor is up to" in said
+    assert f"against {found.rate_outside:.1%} elsewhere" in said
+    table, *_, figures = RANGES.blocks(results)
+    assert table.frame["Rate outside"].iloc[0] == f"{found.rate_outside:.1%}"
+    assert all(f">{tick}<" in figures.items[0].svg for tick in (0, 1, 10, 100))

@@ -189,3 +189,18 @@ def test_a_tiny_subgroup_is_called_so_among_the_findings():
     groups = 2 * np.arange(60) + (np.arange(60) < 4)
     said = findings(cohort(np.arange(60) % 2, rng.uniform(0.1, 0.9, 60), groups=groups))
     assert "for “=east” (only 4 rows)" in said and "“west” (only" not in said
+
+
+def test_a_subgroup_that_is_ranked_well_but_given_wrong_risks_is_named(rare):
+    odds, codes = rare
+    east = np.arange(len(odds)) % 2
+    assert "Risks seem off" not in findings(cohort(codes, expit(odds)))
+    said = findings(cohort(codes, expit(odds - east)))
+    assert "Risks seem off in 1 of 2 levels" in said and said.endswith("for “=east”.")
+
+
+def test_cautions_stand_apart_from_the_scores_and_last(rare):
+    results = cohort(rare[1][:50], expit(rare[0][:50]))
+    topics, _ = write_sections(results, (DATA, *PERFORMANCE_SECTIONS))
+    assert list(topics) == ["How well it predicts", "Cautions"]
+    assert topics["Cautions"][0].startswith("Events per predictor")

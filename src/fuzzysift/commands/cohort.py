@@ -66,10 +66,13 @@ class Cohort:
 
     @cached_property
     def unusual(self) -> Unusual:
-        if self.model.summary is None:
+        summary = self.model.summary
+        if summary is None:
             return Unusual(np.full(len(self.features), "", dtype=object), {}, {})
         units = None if self.groups is None else int(self.groups.max()) + 1
-        return self.model.summary.unusual(self.features, units, self.new.features[self.new.usable])
+        # A column that a card does not read cannot make its predictions less sure.
+        read = replace(self.model.narrowed().summary or summary, shapes=summary.shapes)
+        return read.unusual(self.features, units, self.new.features[self.new.usable])
 
     def warnings(self) -> list[str]:
         """Sentences on what is unlike the training data."""

@@ -140,6 +140,7 @@ def _results(cohort: Cohort, name: str, target: str | None, left_out: pd.DataFra
         "own": True,
         "target": target or options.target,
         "group": None if groups is None else options.group,
+        "site": None if sites is None else options.site,
         "outcome": model.kind,
         "positive": positive,
         "time": options.time,

@@ -31,7 +31,7 @@ def findings(results: Results) -> list[str]:
         )
         if rival == COVARIATES:
             lines.append(
-                f"With {columns} alone, {scored}. The full model's is {compared(gain)} "
+                f"With {columns} alone, {scored}. The model's is {compared(gain)} "
                 f"that, with a difference of {interval(gain, sign='+')}."
             )
         else:
@@ -52,9 +52,9 @@ def blocks(results: Results) -> list[Block]:
         table = pd.DataFrame(
             {
                 "Measure": METRICS[gain["metric"]].title,
-                "Full model": interval(score(results, gain["metric"])),
+                "The model": interval(score(results, gain["metric"])),
                 smaller: interval(score(results, gain["metric"], rival)),
-                "Difference, and verdict on the full model": difference(gain),
+                "Difference, and verdict on the model": difference(gain),
             }
             for _, gain in gains.iterrows()
         )

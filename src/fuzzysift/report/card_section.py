@@ -67,9 +67,9 @@ def _the_card(results: Results, card: dict[str, Any]) -> list[Block]:
     if results.kind != "classes":
         aim = f"the risk of {results.event}" if results.kind == "survival" else results.event
     caption = (
-        f"The card for {aim}, refitted on all rows, with the most useful rule first. It is the "
-        "whole model. Each rule's points hold given the other rules. They are no test, and no "
-        "sign of a cause."
+        f"The card for {aim}, refitted on all rows, with the most useful rule first. It needs "
+        "nothing from the full model. Each rule's points hold given the other rules, so read those "
+        "on one feature together. They are no test, and no sign of a cause."
     )
     stem = card["stem"]
     files = (

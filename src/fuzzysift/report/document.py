@@ -73,7 +73,9 @@ Block = Heading | Text | Points | Table | Figures | Links | Rendered
 
 
 def _is_crowded(rows: list[list[str]]) -> bool:
-    widths = (max(map(len, column)) + 2 for column in zip(*rows[1:], strict=True))
+    """A title wraps, so only its longest word counts."""
+    columns = zip(*rows, strict=True)
+    widths = (max(map(len, ["", *title.split(), *cells])) + 2 for title, *cells in columns)
     return sum(min(width, 45) for width in widths) > CHARACTERS_ON_A_LINE
 
 

@@ -48,7 +48,10 @@ def report_files(run: Run) -> dict[str, str]:
             links = {run.title(n): f"datasets/{s['folder']}.html" for n, s in run.sections.items()}
             rest += [Heading("Each dataset", 2, "datasets"), Links(links)]
             for name, section in run.sections.items():
-                found, parts = opening_blocks([], section["findings"]), _section(run, name, alone=True)
+                found, parts = (
+                    opening_blocks([], section["findings"]),
+                    _section(run, name, alone=True),
+                )
                 pages[f"datasets/{section['folder']}.html"] = to_page(run.title(name), found, parts)
     if failed := len(run.failures):
         total = failed + len(run.sections)

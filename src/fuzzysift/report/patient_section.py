@@ -31,6 +31,9 @@ def blocks(results: Results) -> list[Block]:
     )
     caption = f"Each {results.facts['group']} counts once, with the mean of its rows' predictions."
     caption += " It is called by the same rule as a row." * (results.kind == "classes")
+    caption += (
+        " If its rows are visits, that uses the later ones, so it is no forecast from the first."
+    )
     return [Table("per-group", caption, table, len(table), patients)]
 
 

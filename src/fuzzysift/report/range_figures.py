@@ -110,15 +110,21 @@ def _frame(axes: Axes, values: np.ndarray, name: Any, hits: Hits, edges: list[fl
     """Label the axes and draw the density."""
     ends = np.quantile(values, [TAIL, 1 - TAIL], method="nearest")
     low, high = np.nanmin([ends[0], *edges]), np.nanmax([ends[1], *edges])
-    skewed = values.min() > 0 and high / low > 30 and np.median(values) < low + (high - low) / 10
-    bins = (np.geomspace if skewed else np.linspace)(low, high, 41)
+    least = max(low, values[values > 0].min(initial=high))
+    skewed = values.min() >= 0 and high > 30 * least and np.median(values) < low + (high - low) / 10
+    bins = np.linspace(low, high, 41)
+    if skewed:  # Zeros, as for values below a limit of detection, get a linear stretch.
+        bins = np.unique([low, *np.geomspace(least, high, 41)])
     bottom, top = (
         axes.set_ylim(0, min(axes.get_ylim()[1], 1.02)) if hits.is_rate else axes.get_ylim()
     )
     axes.set_yticks([tick for tick in axes.get_yticks() if bottom <= tick <= top])
     strip = density_strip(axes, np.histogram(values, bins)[0], bins)
     if skewed:
-        axes.set_xscale("log")
+        if low > 0:
+            axes.set_xscale("log")
+        else:
+            axes.set_xscale("symlog", linthresh=10 ** np.ceil(np.log10(least)), linscale=0.5)
         axes.xaxis.set_major_formatter(lambda value, _: plain_number(value, 3))
         axes.xaxis.set_minor_formatter(lambda *_: "")
     axes.set(xlabel=short(name), xlim=(low, high))

@@ -41,9 +41,7 @@ def _table(results: Results, ranges: pd.DataFrame) -> Table:
     name, rate = results.outcome.effect_name, RATES[kind]
     effect = partial(range_wording.effect, kind=kind)
     inside, outside = (
-        ranges[side]
-        if kind == "classes"
-        else ranges[side].map(partial(range_wording.rate, kind=kind))
+        ranges[side].map(partial(range_wording.rate, kind=kind))
         for side in ("rate_inside", "rate_outside")
     )
     table = {
@@ -82,7 +80,11 @@ def _table(results: Results, ranges: pd.DataFrame) -> Table:
             " A feature stands for the relevant ones that are strongly correlated with it. "
             "tables/ranges.csv lists them all."
         )
-    return Table("ranges", caption, pd.DataFrame(table), most_rows=20)
+    shown = pd.DataFrame(table)
+    rates = {
+        f"{rate.capitalize()} {side}": ranges[f"rate_{side}"] for side in ("inside", "outside")
+    }
+    return Table("ranges", caption, shown, 20, shown.assign(**rates))
 
 
 def _finding(results: Results, ranges: pd.DataFrame, number: int) -> Figure:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fuzzysift.core.adjustment import varying_rows
 from fuzzysift.report import wording
-from fuzzysift.report.estimates import amount
+from fuzzysift.report.estimates import amount, percent
 from fuzzysift.report.results import Results
 from fuzzysift.selection.extent import plain_number
 from fuzzysift.selection.ranges import DIRECTIONS
@@ -80,7 +80,10 @@ def with_interval(found: Any, kind: str = "classes") -> str:
 
 
 def rate(value: float, kind: str) -> str:
-    return amount(value) if kind == "number" else "unknown" if np.isnan(value) else f"{value:.0%}"
+    if kind == "number":
+        return amount(value)
+    # Whole per cents would turn a rare outcome into 0%.
+    return "unknown" if np.isnan(value) else f"{value:.0%}" if 0.1 < value < 0.9 else percent(value)
 
 
 def uses_fdr(results: Results) -> bool:
@@ -179,9 +182,9 @@ def _sentence(found: Any, results: Results, on_spectrum: bool, alike: list[str])
     rates = f"{stated}, against {rate(found.rate_outside, kind)} elsewhere ({'; '.join(evidence)})."
     sentence = f"Where {at}{condition(found)}, {rates}"
     if found.kind == "trend":
+        trend = "rises with {}" if rises(found, kind) else "falls as {} rises"
         sentence = (
-            f"{subject} {'rises' if rises(found, kind) else 'falls'} with {at}{found.feature}, and "
-            f"no sharp edge was shown. Where it is {found.extent}, {rates}"
+            f"{subject} {trend.format(at + found.feature)}, with no clear cut-off. {sentence}"
         )
     elif found.kind == "together":
         sentence += " The two matter together."

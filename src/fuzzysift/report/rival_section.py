@@ -44,6 +44,8 @@ def findings(results: Results) -> list[str]:
         f"that of the best other method{beside}, {TITLES[best['method']]} "
         f"({number(best['estimate'], metric)})."
     )
+    if lead(results, metric, best["method"])["verdict"] == "better":
+        text += " The other methods had little or no tuning."
     behind = [m for m in rivals["method"][1:] if lead(results, metric, m)["verdict"] == "worse"]
     if behind:
         text += f" It is worse than that of {wording.listing([TITLES[m] for m in behind], most=3)}."

@@ -31,6 +31,19 @@ def _breakdowns(results: Results) -> list[tuple[str, str, pd.DataFrame]]:
     return found
 
 
+def _miscalibration(rows: pd.DataFrame) -> str:
+    """A model can rank well in every level, and still give one of them the wrong risks."""
+    ratios = pick(rows, metric="observed_expected").dropna(subset="low")
+    off = ratios[(ratios["low"] > 1) | (ratios["high"] < 1)]
+    if off.empty:
+        return ""
+    named = [f"{interval(row)} for “{row['level']}”" for _, row in off.iterrows()]
+    return (
+        f" Risks seem off in {len(off)} of {len(ratios)} levels, where chance gives 1 in 20: "
+        f"observed over expected events are {wording.listing(named, most=2)}."
+    )
+
+
 def findings(results: Results) -> list[str]:
     lines, name = [], results.leading_title
     for _, words, rows in _breakdowns(results):
@@ -52,6 +65,7 @@ def findings(results: Results) -> list[str]:
         lines.append(
             f"{words}, the {name} {span}."
             + f" {lacking} {too_little}, and so no {name}." * (len(known) < len(levels))
+            + _miscalibration(rows)
         )
     return lines
 

@@ -8,7 +8,7 @@ from fuzzysift.report import wording
 from fuzzysift.report.document import Block, Points, Table, Text
 from fuzzysift.report.estimates import amount, interval, one, percent
 from fuzzysift.report.outcome_wording import scored_when
-from fuzzysift.report.range_wording import RATES, condition, with_interval
+from fuzzysift.report.range_wording import RATES, adjusted_for, condition, with_interval
 from fuzzysift.report.results import ANY_OUTCOME, Results, Section, pick
 
 LARGE_SHIFT = 0.5  # A standardised difference. Beyond it, two cohorts are plainly unlike.
@@ -123,18 +123,17 @@ def _shift_blocks(results: Results) -> list[Block]:
 def _range_findings(results: Results) -> list[str]:
     if (ranges := results["ranges"]) is None or ranges.empty:
         return []
-    counts = ranges["verdict"].value_counts()
     parts = {
         "confirmed": "confirmed",
         "reversed": "reversed",
         "unclear": "neither confirmed nor reversed",
         "not measurable": "not measurable here",
     }
-    said = [
-        f"{wording.count(counts[verdict], 'is', 'are')} {words}"
-        for verdict, words in parts.items()
-        if verdict in counts
-    ]
+    said = []
+    for verdict, words in parts.items():
+        if named := [condition(row) for row in pick(ranges, verdict=verdict).itertuples()]:
+            which = f" ({wording.listing(named, most=3)})" * (verdict != "confirmed")
+            said.append(f"{wording.count(len(named), 'is', 'are')} {words}{which}")
     found = wording.count(len(ranges), "range")
     return [
         f"Of the {found} found in training, with edges fixed, {wording.listing(said)}. Ranges are "
@@ -166,7 +165,7 @@ def _range_blocks(results: Results) -> list[Block]:
         }
         for _, row in ranges.iterrows()
     )
-    covariates = results.facts["covariates"]
+    covariates = adjusted_for(results)
     adjusted = f", adjusted for {wording.listing(covariates)}" if covariates else ""
     rates = {"classes": "rates of the favoured class", "number": "means"}.get(kind)
     caption = (
