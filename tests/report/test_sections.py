@@ -201,6 +201,10 @@ def test_a_subgroup_that_is_ranked_well_but_given_wrong_risks_is_named(rare):
 
 def test_cautions_stand_apart_from_the_scores_and_last(rare):
     results = cohort(rare[1][:50], expit(rare[0][:50]))
-    topics, _ = write_sections(results, (DATA, *PERFORMANCE_SECTIONS))
+    leaning = Section("model", "The model", (), lambda _: [], lambda _: ["It leans."])
+    topics, parts = write_sections(results, (leaning, *PERFORMANCE_SECTIONS))
     assert list(topics) == ["How well it predicts", "Cautions"]
-    assert topics["Cautions"][0].startswith("Events per predictor")
+    written = single_page("", topics, parts)
+    assert "<h3>Cautions</h3>\n<ul><li>It leans.</li></ul>" in written["report.html"]
+    assert written["findings.txt"].startswith("- The outcome is")
+    assert written["findings.txt"].endswith("- It leans.\n")
