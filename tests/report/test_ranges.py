@@ -117,3 +117,12 @@ def test_a_rare_outcome_that_falls_with_a_skewed_marker_can_be_read():
     table, *_, figures = RANGES.blocks(results)
     assert table.frame["Rate outside"].iloc[0] == f"{found.rate_outside:.1%}"
     assert all(f">{tick}<" in figures.items[0].svg for tick in (0, 1, 10, 100))
+
+
+def test_equal_rates_beside_an_adjusted_effect_are_explained():
+    rng = np.random.default_rng(0)
+    male = 1.0 * (rng.random(1500) < 0.5)
+    X = pd.DataFrame({"male": male, "age": rng.normal(size=1500) - 0.6 * male})
+    results = results_of(X, rng.logistic(size=1500) < 2 * X["age"] + 1.2 * male, ["age"])
+    plain = results["ranges"]["effect_unadjusted"].iloc[0]
+    assert plain < 1.3 and f"; {plain:.2f} before adjusting;" in RANGES.findings(results)[1]

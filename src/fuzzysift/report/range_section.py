@@ -61,7 +61,8 @@ def _table(results: Results, ranges: pd.DataFrame) -> Table:
         "With its 95% interval, p and q, it is corrected for the search that picked the range, "
         "so a finding that only just passed may have an interval that reaches "
         f"{results.outcome.effect(0):g}. The {rate}s are "
-        "not corrected. p bounds the chance of any false finding, and q their expected share."
+        "not corrected. p bounds the chance of any false finding, and q their expected share. "
+        "They come from permutations, which set a floor that the strongest findings share."
     )
     if kind == "survival":
         caption += f" Risks are Kaplan-Meier's, by {results.horizon}."

@@ -173,6 +173,10 @@ def _sentence(found: Any, results: Results, on_spectrum: bool, alike: list[str])
         )
         name = "adjusted " * bool(adjusted_for(results)) + results.outcome.effect_name
         evidence.insert(0, f"{name} {value}, 95% interval {low} to {high}")
+        # The rates are not adjusted, and would seem to contradict it.
+        plain = found.effect_unadjusted
+        if adjusted_for(results) and (plain < found.effect_low or plain > found.effect_high):
+            evidence.insert(1, f"{effect(plain, kind)} before adjusting")
     inside, rows = rate(found.rate_inside, kind), f"{found.rows:,} rows"
     subject, stated = f"The rate of “{found.favours}”", f"{inside} of {rows} are “{found.favours}”"
     if kind == "number":
