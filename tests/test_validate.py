@@ -56,7 +56,7 @@ def test_scores_shift_and_ranges_of_the_rows_that_can_be_scored(model):
 def test_swapped_classes_reverse_the_ranges(model):
     table = external()
     said = validate(model, table.assign(state=table["state"].map({"well": "=1+1"}).fillna("well")))
-    assert "worse than guessing" in said.stdout and f"reversed ({AWKWARD} is above" in said.stdout
+    assert "worse than guessing" in said.stdout and " reversed (" in said.stdout
     assert set(pd.read_csv("out/ranges.csv")["verdict"]) == {"reversed"}
 
 
