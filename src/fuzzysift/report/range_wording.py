@@ -80,10 +80,7 @@ def with_interval(found: Any, kind: str = "classes") -> str:
 
 
 def rate(value: float, kind: str) -> str:
-    if kind == "number":
-        return amount(value)
-    # Whole per cents would turn a rare outcome into 0%.
-    return "unknown" if np.isnan(value) else f"{value:.0%}" if 0.1 < value < 0.9 else percent(value)
+    return amount(value) if kind == "number" else "unknown" if np.isnan(value) else percent(value)
 
 
 def uses_fdr(results: Results) -> bool:
