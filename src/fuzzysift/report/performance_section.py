@@ -143,6 +143,8 @@ def _calibration(results: Results) -> str:
     text = f"{opening} {stated}, with no clear departure from the ideal {ideals}."
     if faults := list(filter(None, map(_departure, rows))):
         text = f"{opening} {stated}: its {said} are {' and '.join(faults)}."
+    elif results.kind == "classes" and results.positive is None:
+        text += " One class's probabilities may still be too high or too low: see its curve."
     if pd.notna((covered := score(results, "coverage"))["low"]):
         fault = _departure(covered)
         text += f" Its {COVERAGE:.0%} prediction intervals hold {interval(covered)} of the values"

@@ -170,6 +170,8 @@ def _sentence(found: Any, results: Results, on_spectrum: bool, alike: list[str])
         )
         name = "adjusted " * bool(adjusted_for(results)) + results.outcome.effect_name
         evidence.insert(0, f"{name} {value}, 95% interval {low} to {high}")
+        if found.effect_low < results.outcome.effect(0.0) < found.effect_high:
+            evidence.append("the search may have inflated its size, so the interval is wide")
         # The rates are not adjusted, and would seem to contradict it.
         plain = found.effect_unadjusted
         if adjusted_for(results) and (plain < found.effect_low or plain > found.effect_high):
