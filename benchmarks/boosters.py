@@ -1,7 +1,8 @@
 """`F1BoostClassifier` against CatBoost, LightGBM and XGBoost, all with defaults and one thread.
 
 The real tables are those of `benchmarks/real_tables.py` that shaped no default, and six with
-several classes. Every method gets the same five folds, with duplicate rows on one side; tables over
+several classes, on which CatBoost takes minutes and is left out.
+Every method gets the same five folds, with duplicate rows on one side; tables over
 1,000 rows use the first two. Each peer takes categories and gaps in its own way. Times are the CPU
 time of a fit, taken side by side, apart from CatBoost's, which are kept with its scores in
 `benchmarks/.cache`. Ratios are geometric means over tables. The large table is scikit-learn's
@@ -94,7 +95,8 @@ def real_scores() -> pd.DataFrame:
     for table in [*real_tables.CONFIRMATION, *SEVERAL_CLASSES]:
         for fold in folds_of(table):
             found = {method: score(method, table, fold) for method in [OURS, *QUICK_PEERS]}
-            found["CatBoost"] = catboost_score(table, fold)
+            if table not in SEVERAL_CLASSES:
+                found["CatBoost"] = catboost_score(table, fold)
             rows += [{"table": table, "method": method, **each} for method, each in found.items()]
     return pd.DataFrame(rows).groupby(["table", "method"]).mean().unstack()
 
@@ -104,9 +106,11 @@ def summary(scores: pd.DataFrame) -> pd.DataFrame:
         scores[m].div(scores[m][OURS], axis=0).drop(columns=OURS) for m in ("log loss", "fit")
     )
     columns = {
-        "Its log loss over ours": losses.apply(gmean).round(3),
-        "Tables where ours is lower": (losses > 1).sum().astype(str) + f" of {len(losses)}",
-        "Its fit time over ours": times.apply(gmean).round(2),
+        "Its log loss over ours": losses.apply(gmean, nan_policy="omit").round(3),
+        "Tables where ours is lower": (losses > 1).sum().astype(str)
+        + " of "
+        + losses.count().astype(str),
+        "Its fit time over ours": times.apply(gmean, nan_policy="omit").round(2),
         "The same at worst": times.min().round(2),
     }
     return pd.DataFrame(columns).reset_index(names="Peer")
