@@ -59,9 +59,15 @@ def test_a_card_that_is_too_short_is_said_to_be_worse(X, edges):
     score = X @ [1.5, 1, 1]
     findings, page = section(X, np.array(list("xyz"))[np.digitize(score, edges)])
     assert "A card of 1 rule on" in findings and "worse than the full model's" in findings
-    assert "the difference is -0." in findings
+    assert "the difference is -0." in findings and "guessing" not in findings
     assert "&lt;b&gt; is " in page and "<b>" not in page
     assert ("Points behind" in page) == (len(edges) > 1)
+
+
+def test_a_card_that_scores_like_guessing_is_said_to(X):
+    # The rule holds in the rows of one fold alone, so it never helps on the other.
+    y = np.where(np.arange(len(X)) % 2, X["c"] > 0, np.random.default_rng(1).random(len(X)) > 0.5)
+    assert "may do no better than guessing" in section(X, np.where(y, "x", "y"))[0]
 
 
 def test_noise_gives_an_empty_card(X):

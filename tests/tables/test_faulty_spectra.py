@@ -54,7 +54,7 @@ def test_predict_flags_faulty_spectra(tmp_path, steps):
     text, remarks = predict(tmp_path / "m.fzs", {"path": str(tmp_path / "new.csv")}, None, None)
     faults = pd.read_csv(io.StringIO(text)).unusual.str.extract(r"the spectrum is (\w+)")[0]
     assert faults.dropna().tolist() == ["saturated", "flat", *["outlying"] * 3]
-    assert "Unlike the training data" in " ".join(remarks)
+    assert "because of 'outlying spectra'" in " ".join(remarks)
 
 
 def test_a_top_that_is_level_by_rounding_is_not_saturated():

@@ -79,7 +79,8 @@ class Cohort:
         reasons, columns, suspect = self.unusual
         lines = []
         if flagged := np.count_nonzero(reasons != ""):
-            leading = sorted(columns, key=lambda name: -columns[name])
+            # A faulty spectrum is the cause of its unusual points, so it is named before them.
+            leading = sorted(columns, key=lambda name: (name in self.features, -columns[name]))
             lines.append(
                 f"Unlike the training data: {flagged:,} of {len(reasons):,} {self.new.place}s, "
                 f"because of {listing(leading)}. Their predictions are less sure."

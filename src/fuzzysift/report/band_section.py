@@ -185,7 +185,8 @@ def _table(results: Results) -> Table:
         "band ends where the evidence falls to half of its peak, or at a valley. The "
         f"{name} at the peak is {meaning}. With its 95% interval it is corrected for the search, "
         "so a band that only just passed may have an interval that includes no effect. p bounds "
-        "the chance of any false band."
+        "the chance of any false band. The test goes by the order of the values, so a few extreme "
+        "ones can leave a clear band with a small effect."
     )
     return Table(
         "bands", caption, pd.DataFrame(table), most_rows=BANDS_SHOWN, numbers=results["bands"]

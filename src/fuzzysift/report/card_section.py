@@ -33,6 +33,13 @@ def _card_lead(results: Results, metric: str) -> pd.Series:
     return pd.Series({**full, **limits, "verdict": verdict})
 
 
+def _doubtful(results: Results) -> bool:
+    own = score(results, results.leading, CARD)
+    if results.kind == "number":
+        return bool(own["high"] >= score(results, results.leading, results.guess)["estimate"])
+    return bool(own["low"] <= 0.5)
+
+
 def findings(results: Results) -> list[str]:
     if not _card(results):
         return []
@@ -46,6 +53,7 @@ def findings(results: Results) -> list[str]:
             f" Its {results.leading_title} is {interval(score(results, results.leading, CARD))}, "
             f"{compared(gap)} the full model's: the difference is {interval(gap, sign='+')}."
         )
+        text += " By its own interval, it may do no better than guessing." * _doubtful(results)
     return [text]
 
 
