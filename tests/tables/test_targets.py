@@ -29,7 +29,7 @@ def cohort():
         (np.arange(ROWS) % 60 + 25, {}, "number"),
         (np.arange(ROWS) % 7, {}, "classes"),
         (np.arange(ROWS) % 7 / 2, {}, "classes"),
-        (np.arange(ROWS) % 18, {}, "classes"),
+        (np.arange(ROWS) % 18, {}, None),
         (np.arange(ROWS) % 7, {"number": True}, "number"),
         (np.arange(ROWS) % 26, {"number": True}, "number"),
         (np.arange(ROWS) % 26, {"categorical": ["y"]}, "classes"),

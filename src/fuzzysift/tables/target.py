@@ -14,8 +14,7 @@ from fuzzysift.tables.options import TableOptions, option
 from fuzzysift.tables.values import ValueReader
 
 MAX_CLASSES = 200
-# Up to this many different numbers are classes, and up to this many whole ones that each recur.
-FEW_NUMBERS, FEW_CODES = 10, 20
+FEW_NUMBERS = 10  # Up to this many different numbers are classes.
 MANY_CODES = 50  # More whole numbers than this are an amount, unless they count up from 0 or 1.
 LONG_SCALE = 5  # From this many classes that are numbers, a note offers to take them as one.
 _POSITIVE = {
@@ -66,8 +65,6 @@ def is_number(reader: ValueReader, options: TableOptions) -> bool:
     if (distinct % 1 > 0).any() or len(distinct) > min(MAX_CLASSES, len(values) / 2):
         return True
     recurring = len(distinct) <= len(values) / 5
-    if recurring and len(distinct) <= FEW_CODES:
-        return False
     counted = distinct[0] in (0, 1) and (np.diff(distinct) == 1).all()
     if counted or (recurring and len(distinct) <= MANY_CODES):
         raise Refusal(
