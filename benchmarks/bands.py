@@ -28,7 +28,7 @@ from fuzzysift.tables.spectra import runs_of
 PATIENTS, REPLICATES, POINTS, SPREAD = 60, 3, 400, 6
 AXIS, WHOLE = np.arange(POINTS, dtype=float), [slice(0, POINTS)]
 CENTRES, SIGNS = np.array([80, 200, 330]), np.array([1, -1, 1])
-RUNS, NULL_RUNS, SHUFFLES = 50, 100, 60
+RUNS, NULL_RUNS, SHUFFLES = 50, 100, 200
 CASES = {
     "Two classes": {},
     "Bands half as high again": {"height": 2.25},

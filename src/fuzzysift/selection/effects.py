@@ -25,6 +25,8 @@ MEANS = np.linspace(-12, 6, 721)
 SHRINKAGE = 0.75
 # Rows paired at random reach half of this, and comparing only within pairs would waste them.
 FAR_MORE = 8
+# Edgeworth's expansion gives 1.45. Samples that lack the tail also understate the skewness.
+TAIL_ERRORS = 3.0
 
 
 class RangeEffect(NamedTuple):
@@ -33,10 +35,17 @@ class RangeEffect(NamedTuple):
     value: float = np.nan
     error: float = np.nan
     freedom: float = np.inf
+    skewness: float = 0.0  # Of the estimate, where a number has a long tail on one side.
+
+    def _tail(self) -> np.ndarray:
+        """What the limit on the long tail's side gains, since a sample is apt to lack that tail."""
+        reach = TAIL_ERRORS * self.skewness * self.error
+        return np.array([0, min(reach, 0), max(reach, 0)])
 
     def interval(self) -> np.ndarray:
         """The estimate, and its 95% limits."""
-        return self.value + stdtrit(self.freedom, 0.975) * self.error * np.array([0, -1, 1])
+        margin = stdtrit(self.freedom, 0.975) * self.error
+        return self.value + margin * np.array([0, -1, 1]) + self._tail()
 
     def corrected(self, z: float, critical: float) -> np.ndarray:
         """The same, given that the range is seen only because its test's z passed `critical`.
@@ -56,7 +65,7 @@ class RangeEffect(NamedTuple):
         near = shared * shift - quantile * np.hypot(shared * least / 1.96, np.sqrt(1 - shared**2))
         moves = np.sign(self.value) * np.array([SHRINKAGE * shared * shift, near, quantile])
         estimate, *ends = self.value + self.error * moves
-        return np.array([estimate, *sorted(ends)])
+        return np.array([estimate, *sorted(ends)]) + self._tail()
 
 
 class EffectModel:
@@ -137,7 +146,8 @@ def _estimate(
     else:
         leverage = inverse[0] + columns @ inverse[1:]
     count = int(np.count_nonzero(np.bincount(units)))
-    sandwich = np.sum(np.bincount(units, leverage * residuals) ** 2) * count / max(count - 1, 1)
+    influence, skewness = np.bincount(units, leverage * residuals), 0.0
+    sandwich = np.sum(influence**2) * count / max(count - 1, 1)
     model = inverse[1] * outcome.dispersion(fit.scores, weights)
     if strata is not None and count <= strata.max() + 1 and count > 1:
         # Within a few units, the sandwich is too rough to use unless the effect differs among them.
@@ -146,10 +156,11 @@ def _estimate(
     value, freedom = fit.coefficients[0, 1], count - 1 if sandwich > model else rows - terms
     if isinstance(outcome, Number):
         model /= free
+        skewness = float(np.sum((influence / (np.linalg.norm(influence) or 1)) ** 3))
     elif isinstance(outcome, Classes) and strata is not None:
         # An intercept for each stratum of m rows inflates log odds by m / (m - 1).
         value, model, sandwich = value * free, model * free, sandwich * free**2
-    return RangeEffect(value, np.sqrt(max(model, sandwich)) or np.nan, max(freedom, 1))
+    return RangeEffect(value, np.sqrt(max(model, sandwich)) or np.nan, max(freedom, 1), skewness)
 
 
 def measure(outcome: Outcome) -> np.ndarray:
