@@ -104,7 +104,8 @@ def test_an_unfinished_kernel_job_hides_no_other(project):
 def test_one_methods_settings(project):
     project.configure(methods=project.config["methods"] | {"logistic": {"C": 0.5}})
     fits = {"fit_baseline own logistic", "fit_baseline pima logistic"}
-    assert project.pending() == fits | RESCORED
+    # A model file holds the scores that `evaluate` writes.
+    assert project.pending() == fits | RESCORED | {"final_model own", "final_model pima"}
 
 
 def test_new_content_with_an_old_date(project):

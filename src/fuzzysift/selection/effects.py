@@ -26,7 +26,7 @@ SHRINKAGE = 0.75
 # Rows paired at random reach half of this, and comparing only within pairs would waste them.
 FAR_MORE = 8
 # Edgeworth's expansion gives 1.45. Samples that lack the tail also understate the skewness.
-TAIL_ERRORS = 3.0
+TAIL_ERRORS = 5.0
 
 
 class RangeEffect(NamedTuple):
