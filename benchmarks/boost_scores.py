@@ -12,7 +12,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.boost_tables import PAPERS, load
 from fuzzysift.core.columns import code_levels, find_levels
-from fuzzysift.core.design import assign_folds, duplicate_sets
+from fuzzysift.core.copies import duplicate_sets
+from fuzzysift.core.design import assign_folds
 from fuzzysift.evaluation import methods
 
 FORESTS = ["forest", "hist_gradient_boosting"]

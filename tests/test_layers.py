@@ -12,7 +12,7 @@ LAYERS = [
     {"boost"},
     {"rules"},
     {"transform"},
-    {"tables", "model"},
+    {"tables", "model", "model_archive"},
     {"evaluation"},
     {"settings"},
     {"report"},

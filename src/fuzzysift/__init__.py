@@ -19,8 +19,8 @@ HOMES = {
     "FuzzyRuleSurvival": "rules.survival",
     "MFCClassifier": "transform.mfc",
     "TriangularFuzzifier": "selection.fuzzifier",
-    "load_model": "model",
-    "save_model": "model",
+    "load_model": "model_archive",
+    "save_model": "model_archive",
 }
 __all__ = list(HOMES)
 

@@ -5,7 +5,7 @@ from pydantic import ValidationError
 
 from fuzzysift import F1BoostClassifier
 from fuzzysift.core.errors import Refusal
-from fuzzysift.model import load_model, save_model
+from fuzzysift.model_archive import load_model, save_model
 from fuzzysift.stages import artifacts
 from fuzzysift.tables.options import TableOptions
 from fuzzysift.tables.preprocessing import Preprocessing, spectrum_columns

@@ -11,7 +11,7 @@ from sklearn.metrics import root_mean_squared_error
 from fuzzysift.commands.predict import predict
 from fuzzysift.commands.validate import validate
 from fuzzysift.core.errors import Refusal
-from fuzzysift.model import load_model
+from fuzzysift.model_archive import load_model
 
 
 def table_of(name, seed, rows=240):

@@ -13,7 +13,8 @@ from fuzzysift.core.design import find_units
 from fuzzysift.core.errors import Refusal
 from fuzzysift.core.outcome import Classes, Number, Survival
 from fuzzysift.evaluation.predictions import Predictions, values_for
-from fuzzysift.model import Model, load_model
+from fuzzysift.model import Model
+from fuzzysift.model_archive import load_model
 from fuzzysift.tables.names import listing
 from fuzzysift.tables.options import CohortOptions, FileOptions, TableOptions
 from fuzzysift.tables.training_summary import Unusual

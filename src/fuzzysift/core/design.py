@@ -9,10 +9,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from fuzzysift.core.columns import as_matrix
-from fuzzysift.core.copies import copied_rows, duplicate_sets, is_coarse
+from fuzzysift.core.copies import copied_rows, duplicate_sets
 from fuzzysift.core.errors import Refusal
-
-__all__ = ["duplicate_sets", "is_coarse"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +53,6 @@ class Design:
     def folds(self, strata: np.ndarray, n_folds: int, rng: np.random.Generator) -> np.ndarray:
         """Each row's fold. `strata` are the outcome's."""
         return assign_folds(strata, self.units, n_folds, rng)
-
-    def bootstrap(self, rng: np.random.Generator, draws: int) -> np.ndarray:
-        """Draws × rows: how often each row is taken when whole units are resampled."""
-        evenly = np.full(self.n_units, 1 / self.n_units)
-        return rng.multinomial(self.n_units, evenly, draws)[:, self.units]
 
 
 def _renumber(codes: np.ndarray) -> np.ndarray:

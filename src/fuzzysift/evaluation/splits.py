@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from fuzzysift.core.columns import as_matrix
-from fuzzysift.core.design import assign_folds, duplicate_sets
+from fuzzysift.core.copies import duplicate_sets
+from fuzzysift.core.design import assign_folds
 from fuzzysift.core.errors import Refusal
 from fuzzysift.evaluation.names import LEAK_FREE, SITES
 

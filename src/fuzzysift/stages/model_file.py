@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.base import clone
 
 from fuzzysift.evaluation.decisions import has_one_label_each
-from fuzzysift.model import Development, save_model
+from fuzzysift.model import Development
+from fuzzysift.model_archive import save_model
 from fuzzysift.selection.ranges import to_records
 from fuzzysift.stages import artifacts
 from fuzzysift.stages.dataset import Dataset
