@@ -10,7 +10,7 @@ from pathlib import Path
 
 PAGE = Path(__file__).parents[1] / "docs/performance.md"
 RESULTS = Path(__file__).parent / "results"
-LONGEST_TABLE = 26  # Rows. A longer one is written as a CSV file.
+LONGEST_TABLE = 26  # Rows. A longer list of tables or jobs is written as a CSV file.
 SECTIONS = {
     "boosters": "The full model against the strongest peers",
     "boost": "Boosted F¹-transforms",
@@ -60,7 +60,7 @@ def section(name: str) -> str:
     module = import_module(f"benchmarks.{name}")
     parts = [f"## {SECTIONS[name]}", str(module.__doc__).strip()]
     for heading, table in module.measure().items():
-        if len(table) > LONGEST_TABLE:
+        if len(table) > LONGEST_TABLE and table.columns[0] in ("Table", "Job"):
             path = RESULTS / f"{name}-{re.sub(r'[^a-z0-9]+', '-', heading.lower())}.csv"
             table.to_csv(path, index=False)
             parts.append(f"{heading}: see [{path.name}](../benchmarks/results/{path.name}).")
