@@ -39,7 +39,11 @@ INTRODUCTION = """# Performance
 `python -m benchmarks` regenerates this page, and `python -m benchmarks NAME` one section of it.
 Install the `benchmark` extra, set `FUZZYSIFT_MIRROR` or have a network, and leave the machine
 idle. R's Boruta, C50 and maxstat take part if an `Rscript` on the PATH has them:
-`micromamba create -n peers -c conda-forge r-boruta r-c50 r-maxstat`.
+`micromamba create -n peers -c conda-forge r-boruta r-c50 r-maxstat`. The real spectra and omics
+tables take part if `FUZZYSIFT_REAL` names their folder.
+
+Each section ends with its command, its machine and the version of fuzzysift that it measured. One
+that names 0.1.0 has not been measured again, although the full model and the selector have changed.
 """
 
 
