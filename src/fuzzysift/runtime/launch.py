@@ -48,6 +48,8 @@ def stop_at_interrupt() -> None:
     def stop(*_: Any) -> None:
         if not _interrupted.poll():  # A second one would cut short the cancelling of cluster jobs.
             _interrupt.send(True)
+            # Said here, since Snakemake skips `onerror` if the interrupt lands between jobs.
+            os.write(2, f"\nfuzzysift: {STOPPED}\n".encode())
             raise KeyboardInterrupt
 
     in_main_thread = threading.current_thread() is threading.main_thread()
@@ -56,7 +58,7 @@ def stop_at_interrupt() -> None:
 
 
 def why_it_ended() -> list[str]:
-    return [STOPPED] if _interrupted.poll() else reasons.recorded()
+    return [] if _interrupted.poll() else reasons.recorded()
 
 
 def launch(input: Any, output: Any, params: Any, threads: int, log: Any) -> None:
