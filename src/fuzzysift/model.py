@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fuzzysift.core.columns import column_names
+from fuzzysift.core.columns import as_numbers, column_names
 from fuzzysift.core.errors import Refusal
 from fuzzysift.core.outcome import call
 from fuzzysift.tables.interpolation import axis_change
@@ -166,7 +166,7 @@ class Model:
             if known is not None:
                 frame[name] = self.respell(frame[name], known)
             elif dtype.kind not in "fiub":
-                frame[name] = _as_numbers(frame[name])
+                frame[name] = _numeric(frame[name])
         if self.options:
             frame = Preprocessing.of(self.options, across_gaps=self.version == 1).apply(frame)
         return frame if named else frame.set_axis(range(len(levels)), axis=1)
@@ -188,16 +188,15 @@ def _on_axis_of(features: list[str], frame: pd.DataFrame) -> pd.DataFrame:
     if not (change := axis_change(features, names := [str(name) for name in frame.columns])):
         return frame
     frame = frame.set_axis(names, axis=1)
-    values = change.apply(frame[change.measured].apply(_as_numbers).to_numpy(float))
+    values = change.apply(frame[change.measured].apply(_numeric).to_numpy(float))
     moved = pd.DataFrame(values, frame.index, change.wanted)
     return pd.concat([frame.drop(columns=change.measured), moved], axis=1)
 
 
-def _as_numbers(column: pd.Series) -> pd.Series:
-    try:
-        return column.astype(object).where(column.notna()).astype(float)
-    except (ValueError, TypeError) as error:
-        raise Refusal(f"Column {column.name!r} should hold numbers: {error}.") from None
+def _numeric(column: pd.Series) -> pd.Series:
+    """The column as floats. Only its distinct values are converted."""
+    codes, values = column.factorize()
+    return pd.Series(np.array([*as_numbers(column.name, values), np.nan])[codes], column.index)
 
 
 def fingerprints(features: pd.DataFrame) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import datetime
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -64,7 +64,7 @@ def _read_frame(frame: pd.DataFrame, levels: Levels | None = None) -> tuple[np.n
             codes, distinct = array.factorize()
             values = np.asarray(distinct, dtype=object).tolist()
             known = _learn_levels(name, array.dtype, values) if levels is None else known
-            coded = _as_numbers(name, values) if known is None else _positions(values, known)
+            coded = as_numbers(name, values) if known is None else _positions(values, known)
             matrix[position] = np.array([*coded, np.nan])[codes]
         found.append(known)
     return matrix.T, found
@@ -82,7 +82,7 @@ def _learn_levels(name: Any, dtype: Any, values: list[Any]) -> list[Any] | None:
     return sorted(values, key=str)
 
 
-def _as_numbers(name: Any, values: list[Any]) -> list[float]:
+def as_numbers(name: Any, values: Iterable[Any]) -> list[float]:
     try:
         return [float(value) for value in values]
     except (ValueError, TypeError) as error:
@@ -154,9 +154,8 @@ class TableEstimator(BaseEstimator):
             if not X.shape[1] and self._needs_columns:
                 raise Refusal("X has no columns. If a selector came first, nothing was relevant.")
             matrix, self.levels_ = _read_frame(X)
-            matrix = self._as_floats(matrix)
+            matrix = self._as_floats(matrix) if X.shape[1] else matrix
         else:
-            self.__dict__.pop("levels_", None)
             matrix = self._as_floats(X)
             self.levels_ = [None] * matrix.shape[1]
         validate_data(self, X, skip_check_array=True, y="no_validation")
@@ -200,6 +199,8 @@ class TableEstimator(BaseEstimator):
     def _read_columns(self, X: Any) -> np.ndarray:
         """Check new rows against the fitted columns, and code them the same way."""
         X = self._match_columns(X)
+        if not self.levels_ and np.shape(X)[1:] == (0,):
+            return np.empty(np.shape(X))
         if not isinstance(X, pd.DataFrame):
             checked = X if any(self.levels_) else self._as_floats(X)
             validate_data(self, X, skip_check_array=True, reset=False)
@@ -207,8 +208,6 @@ class TableEstimator(BaseEstimator):
         return self._as_floats(code_levels(X, self.levels_))
 
     def _as_floats(self, X: Any) -> np.ndarray:
-        if getattr(self, "levels_", None) == [] and not np.shape(X)[1]:
-            return X
         matrix = check_array(
             X, dtype=np.float64, order="C", ensure_all_finite="allow-nan", estimator=self
         )
