@@ -2,11 +2,17 @@ import os
 import subprocess
 import sys
 
+import numba
+import numpy as np
+import pytest
+
+from fuzzysift.core.compiled import kernel
+
 KERNELS = {
     "inner": "@kernel\ndef value():\n    return {value}\n",
     "outer": "from inner import value\n@kernel\ndef twice():\n    return 2 * value()\n",
 }
-CALL = "from outer import twice; print(twice(), len(twice.stats.cache_hits))"
+CALL = "from outer import twice; print(twice(), len(twice.entry.stats.cache_hits))"
 BOOST = """
 import numpy as np, fuzzysift
 X = np.random.default_rng(0).random((150, 4))
@@ -40,3 +46,27 @@ def test_the_cache_is_shared_kept_outside_the_install_and_renewed_with_a_callee(
 def test_freshly_compiled_and_cached_kernels_round_alike(tmp_path):
     fresh, cached = (start(tmp_path, BOOST).communicate()[0] for _ in range(2))
     assert fresh == cached != ""
+
+
+@kernel
+def extremes(first, second):
+    return min(first, second), max(first, second), second**2, second**3, int(first > 0)
+
+
+@kernel
+def spread(first, second):
+    least, most = extremes(first, second)[:2]
+    return int(most - least)
+
+
+@pytest.mark.parametrize("pair", [(1.5, -2), (-2.5, 3), (np.nan, 1.0), (1.0, np.nan), (3.0, 2.5)])
+def test_builtins_mean_in_a_kernel_what_they_mean_in_python(pair):
+    np.testing.assert_equal(extremes(*pair), extremes.__wrapped__(*pair))
+
+
+@pytest.mark.skipif(numba.config.DISABLE_JIT, reason="nothing is compiled")
+def test_a_callee_has_no_machine_code_of_its_own():
+    assert numba.njit(lambda: spread(4.75, 1.0))() == 3
+    for callee in (spread, extremes):
+        (compiled,) = callee.inner.overloads.values()
+        assert not compiled.library.get_pointer_to_function(compiled.fndesc.mangled_name)

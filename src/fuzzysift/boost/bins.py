@@ -6,7 +6,7 @@ import numpy as np
 
 from fuzzysift.boost.inputs import LEVEL, Encoding
 from fuzzysift.boost.terms import BLOCK, LEVEL_CODES
-from fuzzysift.core.compiled import borrowing_kernel
+from fuzzysift.core.compiled import kernel
 
 
 class BinnedInputs(NamedTuple):
@@ -29,7 +29,7 @@ class BinnedInputs(NamedTuple):
         return bins
 
 
-@borrowing_kernel
+@kernel
 def find_edges(ordered: np.ndarray, least: np.ndarray, most: np.ndarray) -> int:
     """Cut sorted values into bins and return their number.
 
@@ -52,7 +52,7 @@ def find_edges(ordered: np.ndarray, least: np.ndarray, most: np.ndarray) -> int:
     return last + 1
 
 
-@borrowing_kernel
+@kernel
 def _fill_bins(inputs: np.ndarray, ordered: np.ndarray, bins: BinnedInputs) -> None:
     """A number's bin is the last whose smallest value it reaches, by a search without branches."""
     codes, counts, categorical, least, most = bins

@@ -9,7 +9,7 @@ import numpy as np
 
 from fuzzysift.boost.loss import curvature_along, derivatives
 from fuzzysift.boost.terms import BLOCK, VECTORISED
-from fuzzysift.core.compiled import borrowing_kernel, inner_kernel
+from fuzzysift.core.compiled import kernel
 
 
 class Descent(NamedTuple):
@@ -26,7 +26,7 @@ class Descent(NamedTuple):
     by_row: np.ndarray  # and a value for each row.
 
 
-@borrowing_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def fill_residuals(family: int, state: Descent) -> None:
     scores, targets, weights, residuals, block = state[0], state[1], state[2], state[3], state.block
     score, target, weight, residual, curvature = block[0], block[1], block[2], block[3], block[4]
@@ -45,7 +45,7 @@ def fill_residuals(family: int, state: Descent) -> None:
                     residuals[fold, column, start + np.uint64(row)] = residual[column, row]
 
 
-@borrowing_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def update_direction(
     sums: np.ndarray, values: np.ndarray, penalty: float, descent: np.ndarray, direction: np.ndarray
 ) -> None:
@@ -62,7 +62,7 @@ def update_direction(
             direction[fold, index] = descent[fold, index] + keep * direction[fold, index]
 
 
-@inner_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def _dot(first: np.ndarray, second: np.ndarray) -> float:
     total = np.float32(0)
     for index in range(len(first)):
@@ -70,13 +70,13 @@ def _dot(first: np.ndarray, second: np.ndarray) -> float:
     return np.float64(total)
 
 
-@inner_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def _add(values: np.ndarray, step: np.float32, change: np.ndarray) -> None:
     for index in range(len(values)):
         values[index] += step * change[index]
 
 
-@borrowing_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def newton_steps(family: int, state: Descent, changes: np.ndarray, penalty: float) -> None:
     """Each fold's step along its direction, which gives the scores `changes`.
 

@@ -9,7 +9,7 @@ from functools import reduce
 import numpy as np
 
 from fuzzysift.boost.terms import VECTORISED, ZERO
-from fuzzysift.core.compiled import borrowing_kernel, inner_kernel
+from fuzzysift.core.compiled import kernel
 
 # Cells × products. On each axis the lower cell is 1 - x, and the upper one x.
 CELLS_OF_PRODUCTS = reduce(np.kron, [np.array([[1, -1], [0, 1]], np.float32)] * 4)
@@ -18,22 +18,22 @@ CACHED_ROWS = 1024
 Four = tuple[np.float32, np.float32, np.float32, np.float32]
 
 
-@inner_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def _gather(sums: Four, value: np.float32, x: np.float32, y: np.float32) -> Four:
     return sums[0] + value, sums[1] + value * x, sums[2] + value * y, sums[3] + value * (x * y)
 
 
-@inner_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def _evaluate(factors: Four, x: np.float32, y: np.float32) -> np.float32:
     return factors[0] + x * factors[1] + y * (factors[2] + x * factors[3])
 
 
-@inner_kernel
+@kernel
 def _four(values: np.ndarray, first: int) -> Four:
     return values[first], values[first + 1], values[first + 2], values[first + 3]
 
 
-@borrowing_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def add_product_sums(rises: np.ndarray, vectors: np.ndarray, sums: np.ndarray) -> None:
     """Add Σ_rows vector × product to vectors × grids × 16. `rises` is grids × 4 × rows."""
     for first in range(0, rises.shape[2], CACHED_ROWS):
@@ -52,7 +52,7 @@ def add_product_sums(rises: np.ndarray, vectors: np.ndarray, sums: np.ndarray) -
                     sums[vector, grid, product] += totals[product]
 
 
-@borrowing_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def add_products(rises: np.ndarray, factors: np.ndarray, scores: np.ndarray) -> None:
     """Add Σ factor × product to vectors × rows. `factors` is vectors × grids × 16."""
     for first in range(0, rises.shape[2], CACHED_ROWS):

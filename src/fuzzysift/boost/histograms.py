@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fuzzysift.boost.terms import VECTORISED, ZERO
-from fuzzysift.core.compiled import inner_kernel
+from fuzzysift.core.compiled import kernel
 
 PACKED_TOTAL = np.float32(2**30)
 
@@ -27,19 +27,19 @@ class HistogramShape(NamedTuple):
     ridge: np.float32
 
 
-@inner_kernel
+@kernel
 def pack(residual: np.float32, curvature: np.float32) -> np.int64:
     """The arguments are in their units. The curvature is not negative, so it never borrows."""
     return (np.int64(np.int32(residual)) << 32) + np.int64(np.int32(curvature))
 
 
-@inner_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def unpack(packed: np.int64, shape: HistogramShape) -> tuple[np.float32, np.float32]:
     residual, curvature = np.float32(np.int32(packed >> 32)), np.float32(np.int32(packed))
     return residual * shape.residual_unit, curvature * shape.curvature_unit
 
 
-@inner_kernel
+@kernel
 def add_rows(
     packed: np.ndarray, places: np.ndarray, codes: np.ndarray, other: np.ndarray, sums: np.ndarray
 ) -> None:
@@ -50,7 +50,7 @@ def add_rows(
         sums[1, place + other[row]] += value
 
 
-@inner_kernel
+@kernel
 def order_bins(
     sums: np.ndarray, categorical: bool, shape: HistogramShape, order: np.ndarray, steps: np.ndarray
 ) -> None:
@@ -70,7 +70,7 @@ def order_bins(
         order[place] = code
 
 
-@inner_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def best_cut(
     sums: np.ndarray, order: np.ndarray, shape: HistogramShape, below: np.ndarray, gains: np.ndarray
 ) -> tuple[int, float]:
@@ -99,7 +99,7 @@ def best_cut(
     return best, np.float64(highest - uncut)
 
 
-@inner_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def ramp_gain(below: np.ndarray, low: int, high: int, shape: HistogramShape) -> float:
     """The gain of a slope in each cell along u, which rises from 0 in bin `low` to 1 in `high`.
 

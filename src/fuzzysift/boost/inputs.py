@@ -60,11 +60,16 @@ def usual_quantiles(ordered: np.ndarray, shares: list[float]) -> np.ndarray:
     return np.nan_to_num(np.take_along_axis(ordered, places, 1))
 
 
-@kernel
 def encode(matrix: np.ndarray, encoding: Encoding) -> np.ndarray:
     """The inputs of each row, in blocks."""
+    blocks = np.zeros((-(-len(matrix) // BLOCK), len(encoding.columns), BLOCK), np.float32)
+    _fill_inputs(matrix, encoding, blocks)
+    return blocks
+
+
+@kernel
+def _fill_inputs(matrix: np.ndarray, encoding: Encoding, blocks: np.ndarray) -> None:
     columns, kinds, origin, unit, fill, first_level, level_codes = encoding
-    blocks = np.zeros(((len(matrix) + BLOCK - 1) // BLOCK, len(columns), BLOCK), np.float32)
     for block in range(len(blocks)):
         for index in range(len(columns)):
             column, kind = columns[index], kinds[index]
@@ -79,4 +84,3 @@ def encode(matrix: np.ndarray, encoding: Encoding) -> np.ndarray:
                 else:
                     value = 0.0
                 blocks[block, index, row] = value if abs(value) > SMALLEST else 0.0
-    return blocks

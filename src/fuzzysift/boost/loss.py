@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from fuzzysift.boost.terms import BLOCK, ONE, VECTORISED, ZERO
-from fuzzysift.core.compiled import inner_kernel
+from fuzzysift.core.compiled import kernel
 
 MULTINOMIAL, GAUSSIAN, POISSON = range(3)
 HIGHEST_LOG_HAZARD = np.float32(12)
@@ -74,7 +74,7 @@ class CoxLoss(Loss):
         return (self.outcome.event / exposure)[None], weights * exposure
 
 
-@inner_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def quick_exp(x: np.float32) -> np.float32:
     """exp(x), for x up to 12, as a polynomial of x / 64, squared six times. It vectorises."""
     y = (x if x > np.float32(-30) else np.float32(-30)) * np.float32(1 / 64)
@@ -84,7 +84,7 @@ def quick_exp(x: np.float32) -> np.float32:
     return power
 
 
-@inner_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def _softmax(scores: np.ndarray, means: np.ndarray, work: np.ndarray) -> None:
     """Fill `means` with one block's probabilities. Two lines of `work` are written over."""
     for row in range(BLOCK):
@@ -103,7 +103,7 @@ def _softmax(scores: np.ndarray, means: np.ndarray, work: np.ndarray) -> None:
             means[column, row] /= work[1, row]
 
 
-@inner_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def derivatives(
     family: int,
     scores: np.ndarray,
@@ -138,7 +138,7 @@ def derivatives(
                 curvatures[column, row] = mean * (ONE - mean) * weights[0, row]
 
 
-@inner_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def curvature_along(
     family: int,
     change: np.ndarray,

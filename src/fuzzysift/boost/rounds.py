@@ -19,7 +19,7 @@ from fuzzysift.boost.terms import (
     find_rises,
     weigh_cells,
 )
-from fuzzysift.core.compiled import borrowing_kernel, inner_kernel
+from fuzzysift.core.compiled import kernel
 
 
 class FoldState(NamedTuple):
@@ -47,7 +47,7 @@ class RoundMemory(NamedTuple):
         return cls(rises, cells, np.zeros((len(cells), n_scores, 5)), searched)
 
 
-@inner_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def add_direct(
     cells: np.ndarray,
     rises: np.ndarray,
@@ -75,7 +75,7 @@ def add_direct(
                 sums[cell, column, place] += totals[place]
 
 
-@inner_kernel
+@kernel
 def solve_components(
     sums: np.ndarray, rate: float, ridge: float, components: np.ndarray, first: int
 ) -> None:
@@ -97,7 +97,7 @@ def solve_components(
                 sums[cell, column, place] = 0.0
 
 
-@inner_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def draw_rows(fold: FoldState, searched: np.ndarray, state: np.ndarray) -> int:
     """Fill `searched` from a run of the shuffled rows, and return where it starts.
 
@@ -125,7 +125,7 @@ def draw_rows(fold: FoldState, searched: np.ndarray, state: np.ndarray) -> int:
     return first * BLOCK
 
 
-@inner_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def pack_rows(searched: np.ndarray, search: Search, ridge: float) -> tuple[HistogramShape, float]:
     """Put all rows in the first cell. Return the histograms' units, and the gain on noise."""
     sizes = squares = curvature = np.float32(1e-12)
@@ -142,7 +142,7 @@ def pack_rows(searched: np.ndarray, search: Search, ridge: float) -> tuple[Histo
     return shape, np.float64(squares) / (curvature + ridge)
 
 
-@borrowing_kernel
+@kernel
 def boost(
     family: int,
     inputs: np.ndarray,

@@ -11,7 +11,7 @@ from fuzzysift.boost.bins import BinnedInputs
 from fuzzysift.boost.constants import REACHES, SEED_SHARE
 from fuzzysift.boost.histograms import HistogramShape, add_rows, best_cut, order_bins, ramp_gain
 from fuzzysift.boost.terms import LEVEL_CODES, MOST_AXES, Sets
-from fuzzysift.core.compiled import inner_kernel
+from fuzzysift.core.compiled import kernel
 
 
 class Search(NamedTuple):
@@ -28,6 +28,7 @@ class Search(NamedTuple):
     below: np.ndarray  # Running sums of the best candidate and of the latest,
     orders: np.ndarray  # and the orders of their bins.
     by_bin: np.ndarray  # float32
+    moves: np.ndarray  # uint32, by bin: how far a split moves its rows in a histogram.
 
     @classmethod
     def of(cls, bins: BinnedInputs, seeds: np.ndarray, rows: int, rng: np.random.Generator) -> Self:
@@ -37,17 +38,18 @@ class Search(NamedTuple):
         # An odd stride spreads the cells over the cache.
         sums, below = np.zeros((2, 2, (bins.counts.max() | 1) << MOST_AXES - 1), np.int64)
         by_bin = np.zeros((2, LEVEL_CODES), np.uint8), np.zeros(LEVEL_CODES, np.float32)
-        return cls(np.zeros(n_inputs), seeds, state, *seen, *proposed, sums, below, *by_bin)
+        moves = np.zeros(LEVEL_CODES, np.uint32)
+        return cls(np.zeros(n_inputs), seeds, state, *seen, *proposed, sums, below, *by_bin, moves)
 
 
-@inner_kernel
+@kernel
 def uniform(state: np.ndarray) -> float:
     """A draw from [0, 1), by Knuth's linear congruential generator."""
     state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return (state[0] >> np.uint64(40)) / 2.0**24
 
 
-@inner_kernel
+@kernel
 def draw(running_total: np.ndarray, state: np.ndarray) -> int:
     """An index, with probabilities proportional to the steps of a running total."""
     low, high = 0, len(running_total) - 1
@@ -61,7 +63,7 @@ def draw(running_total: np.ndarray, state: np.ndarray) -> int:
     return low
 
 
-@inner_kernel
+@kernel
 def propose(search: Search, everything: bool) -> int:
     """Fill the candidates, half by merit and half at random, and return their even number."""
     candidates, state, n_inputs, count = search.candidates, search.state, len(search.merit), 0
@@ -83,7 +85,7 @@ def propose(search: Search, everything: bool) -> int:
     return count + (count & 1)
 
 
-@inner_kernel
+@kernel
 def pick_seed(search: Search) -> tuple[int, int]:
     """Perhaps a seed, whose inputs become the first axes, and its length."""
     seeds, state = search.seeds, search.state
@@ -95,7 +97,7 @@ def pick_seed(search: Search) -> tuple[int, int]:
     return seed, length
 
 
-@inner_kernel
+@kernel
 def widest_ramp(
     below: np.ndarray, cut: int, margin: float, shape: HistogramShape, state: np.ndarray
 ) -> tuple[int, int]:
@@ -110,14 +112,14 @@ def widest_ramp(
     return ends
 
 
-@inner_kernel
+@kernel
 def _resized(shape: HistogramShape, n_cells: int, n_bins: int) -> HistogramShape:
     return HistogramShape(
         n_cells, n_bins, shape.stride, shape.residual_unit, shape.curvature_unit, shape.ridge
     )
 
 
-@inner_kernel
+@kernel
 def best_candidate(
     search: Search, bins: BinnedInputs, start: int, count: int, base: HistogramShape, noise: float
 ) -> tuple[int, int, float, int]:
@@ -144,19 +146,19 @@ def best_candidate(
     return chosen, cut, earned, kept
 
 
-@inner_kernel
+@kernel
 def split_rows(
     search: Search, codes: np.ndarray, order: np.ndarray, cut: int, shape: HistogramShape
 ) -> None:
     """Move the rows whose bins come after `cut` in `order` to the upper cells."""
-    moves = search.by_bin.view(np.uint32)
+    moves = search.moves
     for place in range(shape.n_bins):
         moves[order[place]] = (place > cut) * shape.n_cells * shape.stride
     for row in range(len(codes)):
         search.places[row] += moves[codes[row]]
 
 
-@inner_kernel
+@kernel
 def choose_axes(
     search: Search,
     bins: BinnedInputs,

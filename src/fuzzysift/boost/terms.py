@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzysift.core.compiled import inner_kernel, kernel
+from fuzzysift.core.compiled import kernel
 
 BLOCK = 128
 MOST_AXES = 6
@@ -88,7 +88,7 @@ def from_blocks(blocks: np.ndarray, rows: int) -> np.ndarray:
     return blocks.swapaxes(0, 1).reshape(blocks.shape[1], -1)[:, :rows]
 
 
-@inner_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def find_rises(inputs: np.ndarray, sets: Sets, first: int, depth: int, rises: np.ndarray) -> None:
     """Fill `rises` with one block's memberships in the `depth` sets from `first` on."""
     columns, lows, highs, levels = sets
@@ -109,7 +109,7 @@ def find_rises(inputs: np.ndarray, sets: Sets, first: int, depth: int, rises: np
                 rises[axis, row] = ONE if word >> np.uint64(level & 63) & np.uint64(1) else ZERO
 
 
-@inner_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def weigh_cells(rises: np.ndarray, depth: int, cells: np.ndarray) -> None:
     """Fill `cells` with A_1(x_1) ··· A_d(x_d) over the first `depth` axes of one block."""
     for row in range(BLOCK):
@@ -122,17 +122,17 @@ def weigh_cells(rises: np.ndarray, depth: int, cells: np.ndarray) -> None:
                 cells[cell + (1 << axis), row] = upper
 
 
-@inner_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def _mix(lower: np.float32, upper: np.float32, rise: np.float32) -> np.float32:
     return lower + rise * (upper - lower)
 
 
-@inner_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def _mix_square(corners: tuple[np.float32, ...], x: np.float32, y: np.float32) -> np.float32:
     return _mix(_mix(corners[0], corners[1], x), _mix(corners[2], corners[3], x), y)
 
 
-@inner_kernel
+@kernel
 def _side(present: bool, upper: int) -> tuple[np.float32, np.float32]:
     """Intercept and slope of one end's membership as a function of the rise."""
     if not present:
@@ -140,13 +140,13 @@ def _side(present: bool, upper: int) -> tuple[np.float32, np.float32]:
     return (ZERO, ONE) if upper else (ONE, -ONE)
 
 
-@inner_kernel
+@kernel
 def _square(components: np.ndarray, first: int, column: int) -> tuple[np.float32, ...]:
     lower = components[first, column], components[first + 1, column]
     return lower[0], lower[1], components[first + 2, column], components[first + 3, column]
 
 
-@inner_kernel(fastmath=VECTORISED)
+@kernel(fastmath=VECTORISED)
 def add_inverse(
     rises: np.ndarray, depth: int, components: np.ndarray, first: int, scores: np.ndarray
 ) -> None:
@@ -180,12 +180,16 @@ def add_inverse(
                 scores[column, row] += member * _mix(near, far, rises[3, row])
 
 
-@kernel
 def sum_terms(inputs: np.ndarray, terms: Terms) -> np.ndarray:
     """The sum of the terms' inverse transforms, in blocks."""
+    scores = np.zeros((len(inputs), terms.components.shape[1], BLOCK), np.float32)
+    _add_terms(inputs, terms, np.zeros((MOST_AXES, BLOCK), np.float32), scores)
+    return scores
+
+
+@kernel
+def _add_terms(inputs: np.ndarray, terms: Terms, rises: np.ndarray, scores: np.ndarray) -> None:
     depths, sets, components = terms
-    scores = np.zeros((len(inputs), components.shape[1], BLOCK), np.float32)
-    rises = np.zeros((MOST_AXES, BLOCK), np.float32)
     for block in range(len(inputs)):
         block_inputs, block_scores = inputs[block], scores[block]
         first_set = first_cell = np.int64(0)
@@ -195,21 +199,29 @@ def sum_terms(inputs: np.ndarray, terms: Terms) -> np.ndarray:
             add_inverse(rises, depth, components, first_cell, block_scores)
             first_set += depth
             first_cell += 1 << depth
-    return scores
 
 
-@kernel
 def cell_table(inputs: np.ndarray, depths: np.ndarray, sets: Sets) -> np.ndarray:
     """Every row's membership in every cell, cells × padded rows.
 
     A term of one axis gives only its upper cell.
     """
-    count = 0
-    for depth in depths:
-        count += 1 << depth if depth > 1 else 1
+    count = np.where(depths > 1, 1 << depths, 1).sum()
     table = np.empty((count, len(inputs) * BLOCK), np.float32)
     rises = np.zeros((MOST_AXES, BLOCK), np.float32)
-    cells = np.zeros((1 << MOST_AXES, BLOCK), np.float32)
+    _fill_table(inputs, depths, sets, rises, np.zeros((1 << MOST_AXES, BLOCK), np.float32), table)
+    return table
+
+
+@kernel
+def _fill_table(
+    inputs: np.ndarray,
+    depths: np.ndarray,
+    sets: Sets,
+    rises: np.ndarray,
+    cells: np.ndarray,
+    table: np.ndarray,
+) -> None:
     for block in range(len(inputs)):
         block_inputs, start = inputs[block], np.uint64(block * BLOCK)
         first_set = line = np.int64(0)
@@ -222,4 +234,3 @@ def cell_table(inputs: np.ndarray, depths: np.ndarray, sets: Sets) -> np.ndarray
                 for row in range(BLOCK):
                     table[line, start + np.uint64(row)] = cells[cell, row]
                 line += 1
-    return table

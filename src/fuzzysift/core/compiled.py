@@ -5,16 +5,20 @@ import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
-from functools import cache, partial
+from functools import cache, cached_property, partial, update_wrapper
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 from joblib import effective_n_jobs
 from llvmlite.binding import get_host_cpu_name
-from numba.extending import is_jitted
+from numba.core.compiler_lock import global_compiler_lock
+from numba.extending import typeof_impl
 from platformdirs import user_cache_path
 from threadpoolctl import ThreadpoolController
+
+from fuzzysift.core import pipeline
+from fuzzysift.core.pipeline import KernelPipeline
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,8 +28,9 @@ Result = TypeVar("Result")
 def _source_digest(module_name: str) -> str:
     """Digest of a module's source, of the constants it imports and of the kernels it imports."""
     module = sys.modules[module_name]
-    callees = {value.__module__ for value in vars(module).values() if is_jitted(value)}
-    digest = hashlib.sha256(Path(__file__).read_bytes() + Path(str(module.__file__)).read_bytes())
+    callees = {value.__module__ for value in vars(module).values() if isinstance(value, Kernel)}
+    files = __file__, pipeline.__file__, str(module.__file__)
+    digest = hashlib.sha256(b"".join(Path(file).read_bytes() for file in files))
     # numba compiles the values of globals in.
     constants = [value for name, value in vars(module).items() if name.isupper()]
     digest.update(
@@ -36,37 +41,59 @@ def _source_digest(module_name: str) -> str:
     return digest.hexdigest()[:16]
 
 
-def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """Compile a function with numba: cached, free of the GIL, with NumPy's division rules.
+class Kernel:
+    """A function compiled by numba: cached, free of the GIL, with NumPy's division rules.
 
-    numba's own cache misses edits to a kernel that is called from another file, and ignores
-    bounds checking. So the cache folder is named after both, and after the processor, which
-    keeps the nodes of a mixed cluster apart. It lies outside the install, which may be read-only.
+    Python calls machine code that is cached on disk. Other kernels have its body compiled in.
     """
-    if function is None:
-        return partial(kernel, **options)
-    if options.get("fastmath"):
-        # A callee would round one way in the process that compiled it, and another once cached.
-        options["forceinline"] = True
-    options["no_cfunc_wrapper"] = True
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    config: Any = numba.config
-    if config.DISABLE_JIT or options.get("no_cpython_wrapper"):  # Its caller's cache holds it.
+
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        update_wrapper(self, function)
+        options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        self._jit = partial(numba.jit, function, pipeline_class=KernelPipeline, **options)
+        self._digest = _source_digest(function.__module__)
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.entry(*arguments)
+
+    @cached_property
+    def inner(self) -> Any:
+        return self._jit(forceinline=True, no_cpython_wrapper=True)
+
+    @cached_property
+    def entry(self) -> Any:
+        """numba's own cache misses edits to a kernel in another file, and ignores bounds checking.
+
+        So the cache folder is named after both, and after the processor, which keeps the nodes of
+        a mixed cluster apart. It lies outside the install, which may be read-only.
+        """
+        compiled: Any = self._jit()
+        config: Any = numba.config
+        if config.DISABLE_JIT:
+            return compiled
+        with global_compiler_lock:
+            chosen = config.CACHE_DIR
+            build = f"{get_host_cpu_name()}{'-checked' if config.BOUNDSCHECK else ''}"
+            root = Path(chosen) if chosen else user_cache_path("fuzzysift")
+            config.CACHE_DIR = str(root / build / self._digest)
+            with suppress(RuntimeError):  # Nowhere to write: compile in each process.
+                compiled.enable_caching()
+            config.CACHE_DIR = chosen
         return compiled
-    chosen = config.CACHE_DIR
-    build = f"{get_host_cpu_name()}{'-checked' if config.BOUNDSCHECK else ''}"
-    root = Path(chosen) if chosen else user_cache_path("fuzzysift")
-    config.CACHE_DIR = str(root / build / _source_digest(function.__module__))
-    with suppress(RuntimeError):  # Nowhere to write: compile in each process.
-        compiled.enable_caching()
-    config.CACHE_DIR = chosen
-    return compiled
 
 
-# For kernels that make no arrays. Counting references would cost more than their work.
-borrowing_kernel = partial(kernel, _nrt=False)
-# For those that only kernels may call. Entry points for Python would double the compile time.
-inner_kernel = partial(borrowing_kernel, forceinline=True, no_cpython_wrapper=True)
+@typeof_impl.register(Kernel)
+def _type_of_kernel(callee: Kernel, _context: Any) -> Any:
+    return numba.typeof(callee.inner)
+
+
+def kernel(
+    function: Callable[..., Any] | None = None, *, fastmath: Any = False, allocates: bool = False
+) -> Any:
+    """Make a `Kernel`. One that `allocates` arrays is slower to compile, and counts references."""
+    if function is None:
+        return partial(kernel, fastmath=fastmath, allocates=allocates)
+    return Kernel(function, fastmath=fastmath, _nrt=allocates)
 
 
 def thread_map(

@@ -215,19 +215,24 @@ def shuffle_within(
     first = np.searchsorted(strata[order], strata[order])
     shuffled = np.empty((len(values), draws), dtype=np.float32)
     random = rng.bit_generator.random_raw(shuffled.size // 2 + 1).view(np.uint32)
-    _shuffle(values.astype(np.float32), order, first, random, shuffled)
+    lines = np.empty((16, len(values)), np.float32)  # Few enough to stay in the cache.
+    _shuffle(values.astype(np.float32), order, first, random, lines, shuffled)
     return shuffled
 
 
 @kernel
 def _shuffle(
-    values: np.ndarray, order: np.ndarray, first: np.ndarray, random: np.ndarray, out: np.ndarray
+    values: np.ndarray,
+    order: np.ndarray,
+    first: np.ndarray,
+    random: np.ndarray,
+    lines: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     """The inside-out Fisher-Yates shuffle. In `order`, a place's stratum starts at `first`."""
     rows, draws = out.shape
-    lines = np.empty((16, rows), np.float32)  # Few enough to stay in the cache.
-    for start in range(0, draws, 16):
-        width = min(16, draws - start)
+    for start in range(0, draws, len(lines)):
+        width = min(len(lines), draws - start)
         for draw in range(width):
             line, offset = lines[draw], (start + draw) * rows
             for place in range(rows):

@@ -35,10 +35,15 @@ def raised_cosine(rise: float) -> float:
     return 0.5 - 0.5 * np.cos(np.pi * rise)
 
 
-@kernel
 def memberships(nodes: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Triangular memberships, values × nodes. A missing value belongs to no set."""
     degrees = np.zeros((len(values), len(nodes)))
+    _fill_memberships(nodes, values, degrees)
+    return degrees
+
+
+@kernel
+def _fill_memberships(nodes: np.ndarray, values: np.ndarray, degrees: np.ndarray) -> None:
     for row in range(len(values)):
         if np.isnan(values[row]):
             continue
@@ -48,4 +53,3 @@ def memberships(nodes: np.ndarray, values: np.ndarray) -> np.ndarray:
             left, rise = locate(nodes, values[row])
             degrees[row, left] = 1.0 - rise
             degrees[row, left + 1] = rise
-    return degrees

@@ -49,7 +49,7 @@ def concordant_pairs(outcome: Survival, scores: np.ndarray) -> np.ndarray:
     return later * event + earlier
 
 
-@kernel
+@kernel(allocates=True)
 def _count_later(
     order: np.ndarray, place: np.ndarray, ranks: np.ndarray, counted: np.ndarray
 ) -> np.ndarray:

@@ -36,7 +36,7 @@ def _candidates(values: np.ndarray, labels: np.ndarray, order_free: bool) -> np.
     return offered
 
 
-@kernel
+@kernel(allocates=True)
 def _choose(labels: np.ndarray, offered: np.ndarray, classes: int, budget: int) -> np.ndarray:
     """Mark the best offered position, the lowest on ties, until the budget or the pairs run out.
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from joblib import effective_n_jobs
 
-from fuzzysift.core.compiled import borrowing_kernel, inner_kernel, kernel, thread_map
+from fuzzysift.core.compiled import kernel, thread_map
 from fuzzysift.selection.primitives import draw
 from fuzzysift.selection.tree import LEAF, STEPS, ForestRows, Tree, TreeScratch, allocate, grow
 
@@ -31,15 +31,21 @@ class Tally(NamedTuple):
     squares: np.ndarray
 
 
-@kernel
 def to_steps(places: np.ndarray, features: np.ndarray, numbers: np.ndarray) -> np.ndarray:
     """Variables × rows: ⌈STEPS × membership⌉, from the features × rows positions."""
     steps = np.zeros((len(features), places.shape[1]), dtype=np.uint8)
+    _fill_steps(places, features, numbers, steps)
+    return steps
+
+
+@kernel
+def _fill_steps(
+    places: np.ndarray, features: np.ndarray, numbers: np.ndarray, steps: np.ndarray
+) -> None:
     for variable in range(len(features)):
         for row in range(places.shape[1]):
             degree = 1.0 - abs(places[features[variable], row] - numbers[variable])
             steps[variable, row] = np.ceil(STEPS * degree) if degree > 0 else 0.0
-    return steps
 
 
 def permutation_importance(
@@ -86,7 +92,7 @@ def _index_nonzero(steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return starts, nonzero
 
 
-@borrowing_kernel
+@kernel
 def _list_nonzero(steps: np.ndarray, nonzero: np.ndarray) -> None:
     count = 0
     for column in range(steps.shape[0]):
@@ -95,7 +101,7 @@ def _list_nonzero(steps: np.ndarray, nonzero: np.ndarray) -> None:
             count += steps[column, row] > 0
 
 
-@inner_kernel
+@kernel
 def _bootstrap(data: ForestRows, work: TreeScratch, tally: Tally) -> int:
     """Draw units with replacement, and sort rows into the bag or out. Return the number in it."""
     for unit in range(len(tally.draws)):
@@ -113,14 +119,14 @@ def _bootstrap(data: ForestRows, work: TreeScratch, tally: Tally) -> int:
     return sampled
 
 
-@inner_kernel
+@kernel
 def _donor(tally: Tally, column: int, place: int, held_out: int) -> int:
     """The row whose value in `column` goes to the held-out row at `place`."""
     other = place + tally.shift[np.uint64(column)]
     return tally.held_out[np.uint64(other - held_out * (other >= held_out))]
 
 
-@inner_kernel
+@kernel
 def _predict(
     steps: np.ndarray, tree: Tree, node: np.uint64, row: int, swapped: int, donor: int
 ) -> int:
@@ -132,7 +138,7 @@ def _predict(
     return tree.label[node]
 
 
-@inner_kernel
+@kernel
 def _count_losses(data: ForestRows, tree: Tree, tally: Tally, held_out: int) -> int:
     """By column, the weight of right answers that permuting it loses. Return the total weight.
 
@@ -163,7 +169,7 @@ def _count_losses(data: ForestRows, tree: Tree, tally: Tally, held_out: int) -> 
     return total
 
 
-@borrowing_kernel
+@kernel
 def _measure_trees(
     data: ForestRows, tree: Tree, work: TreeScratch, tally: Tally, seeds: np.ndarray
 ) -> None:

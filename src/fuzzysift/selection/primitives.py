@@ -6,10 +6,10 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from fuzzysift.core.compiled import borrowing_kernel
+from fuzzysift.core.compiled import kernel
 
 
-@borrowing_kernel
+@kernel
 def draw(random: np.ndarray, bound: int) -> np.int64:
     """A random integer in [0, bound), by SplitMix64."""
     random[0] += np.uint64(0x9E3779B97F4A7C15)

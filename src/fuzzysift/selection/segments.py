@@ -36,6 +36,15 @@ class BinMoments(NamedTuple):
     skews: np.ndarray  # By contrast
 
 
+class CutScratch(NamedTuple):
+    """By place among one column's bins."""
+
+    order: np.ndarray
+    is_cut: np.ndarray
+    sum_to: np.ndarray
+    size_to: np.ndarray
+
+
 def divide_by_contrast(sample: Sample, max_cuts: int) -> list[Division]:
     bins = sample.bins
     pieces = cut_bins(sample, bins, max_cuts)
@@ -61,7 +70,11 @@ def cut_bins(sample: Sample, bins: ColumnBins, max_cuts: int) -> np.ndarray:
     pieces = np.zeros((len(bins.counts), bins.counts.max()), dtype=np.int64)
     nulls = map(sample.null, range(sample.outcome.n_scores))
     residuals, skews = map(np.array, zip(*((n.residuals, n.skew) for n in nulls), strict=True))
-    _cut_columns(bins, residuals, sample.null(0).row_weights, skews, max_cuts, pieces)
+    width, weights = pieces.shape[1] + 1, sample.null(0).row_weights
+    (sums, squares), (sizes, rows) = np.zeros((2, len(skews), width)), np.zeros((2, width))
+    moments = BinMoments(sums, squares, sizes, rows, skews)
+    work = CutScratch(np.zeros(width, np.int64), np.zeros(width, bool), *np.zeros((2, width)))
+    _cut_columns(bins, residuals, weights, moments, work, max_cuts, pieces)
     return pieces
 
 
@@ -70,38 +83,44 @@ def _cut_columns(
     bins: ColumnBins,
     residuals: np.ndarray,
     weights: np.ndarray,
-    skews: np.ndarray,
+    moments: BinMoments,
+    work: CutScratch,
     max_cuts: int,
     pieces: np.ndarray,
 ) -> None:
+    sums, squares, sizes, rows, skews = moments
     for column in range(len(bins.counts)):
         count, codes = bins.counts[column], bins.codes[column]
-        sums, squares = np.zeros((len(skews), count + 1)), np.zeros((len(skews), count + 1))
-        sizes, rows = np.zeros(count + 1), np.zeros(count + 1)
-        for row in range(len(codes)):
-            sizes[codes[row]] += weights[row]
-            rows[codes[row]] += 1
+        for code in range(count + 1):
+            sizes[code] = rows[code] = 0.0
             for contrast in range(len(skews)):
-                sums[contrast, codes[row]] += residuals[contrast, row]
-                squares[contrast, codes[row]] += residuals[contrast, row] ** 2
-        moments = BinMoments(sums, squares, sizes, rows, skews)
-        _cut_column(moments, bins.ordered[column], max_cuts, pieces[column, :count])
+                sums[contrast, code] = squares[contrast, code] = 0.0
+        for row in range(len(codes)):
+            code = codes[row]
+            sizes[code] += weights[row]
+            rows[code] += 1
+            for contrast in range(len(skews)):
+                residual = residuals[contrast, row]
+                sums[contrast, code] += residual
+                squares[contrast, code] += residual**2
+        _cut_column(moments, work, bins.ordered[column], max_cuts, pieces[column, :count])
 
 
 @kernel
-def _cut_column(moments: BinMoments, ordered: bool, budget: int, pieces: np.ndarray) -> None:
+def _cut_column(
+    moments: BinMoments, work: CutScratch, ordered: bool, budget: int, pieces: np.ndarray
+) -> None:
     """Take the best split of any piece, for as long as the budget and the contrasts last."""
-    count = len(pieces)
-    order, is_cut = np.empty(count, np.int64), np.zeros(count + 1, np.bool_)
+    count, order, is_cut = len(pieces), work.order, work.is_cut
     for place in range(count):
-        order[place] = place
-    is_cut[0] = is_cut[count] = True
+        order[place], is_cut[place] = place, place == 0
+    is_cut[count] = True
     needed = -1.0
     while budget > 0:
         best, first, last, start = BestPiece(needed, 0, 0, 0), 0, 0, 0
         for stop in range(1, count + 1):
             if is_cut[stop]:
-                split = _best_piece(moments, order[start:stop], ordered, budget)
+                split = _best_piece(moments, work, order[start:stop], ordered, budget)
                 if split.score > best.score:
                     best, first, last = split, start, stop
                 start = stop
@@ -119,10 +138,12 @@ def _cut_column(moments: BinMoments, ordered: bool, budget: int, pieces: np.ndar
 
 
 @kernel
-def _best_piece(moments: BinMoments, members: np.ndarray, ordered: bool, budget: int) -> BestPiece:
+def _best_piece(
+    moments: BinMoments, work: CutScratch, members: np.ndarray, ordered: bool, budget: int
+) -> BestPiece:
     """The run of one piece's bins that contrasts most with the rest of that piece."""
     count, best = len(members), BestPiece(-1.0, 0, 0, 0)
-    sum_to, size_to = np.zeros(count + 1), np.zeros(count + 1)
+    sum_to, size_to = work.sum_to, work.size_to
     for contrast in range(len(moments.skews)):
         if not ordered:
             sort_by_rate(members, moments.sums[contrast], moments.sizes)

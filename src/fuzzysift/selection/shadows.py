@@ -102,17 +102,17 @@ def _shadow_steps(
     pieces = cut_bins(sample, bins, max_cuts)
     values = np.ascontiguousarray(sample.matrix[np.ix_(donors[rows], columns)].T)
     places = np.full(values.shape, np.nan)
-    _place_shadows(bins._replace(codes=bins.codes.take(rows, axis=1)), pieces, values, places)
+    bins = bins._replace(codes=bins.codes.take(rows, axis=1))
+    _place_shadows(bins, pieces, values, np.empty(pieces.shape[1]), places)
     counts = pieces.max(axis=1) + 1
     return to_steps(places, np.repeat(np.arange(len(counts)), counts), places_within(counts))
 
 
 @kernel
 def _place_shadows(
-    bins: ColumnBins, pieces: np.ndarray, values: np.ndarray, places: np.ndarray
+    bins: ColumnBins, pieces: np.ndarray, values: np.ndarray, nodes: np.ndarray, places: np.ndarray
 ) -> None:
     """Write positions among the centres of each column's pieces, or the piece of a level."""
-    nodes = np.empty(pieces.shape[1])
     for column in range(len(values)):
         count, edges = bins.counts[column], bins.edges[column]
         if bins.ordered[column]:

@@ -106,33 +106,64 @@ def penalties() -> Penalties:
     return Penalties(*(2 * each.astype(np.float32) for each in logs))
 
 
+class ScanScratch(NamedTuple):
+    """Room for one feature: its running sums, their sizes and covariance, and each level's own."""
+
+    sums: np.ndarray
+    sizes: np.ndarray
+    covariance: np.ndarray
+    order: np.ndarray
+    own_sums: np.ndarray
+    own_sizes: np.ndarray
+    own_covariance: np.ndarray
+
+    @classmethod
+    def of(cls, bins: int, draws: int) -> "ScanScratch":
+        width = bins + 2  # One line before the bins, and one for the missing values.
+        (sizes, *own), covariances = np.empty((3, width)), np.empty((2, width, width))
+        sums, order = np.empty((width, draws), np.float32), np.empty(width, np.int64)
+        return cls(sums, sizes, covariances[0], order, own[0], own[1], covariances[1])
+
+
 class ScanStatistic:
     """The best run of a number's bins, or the best set of a category's levels."""
 
     def __init__(self, bins: ColumnBins, null: NullDistribution) -> None:
         self._bins, self._null = bins, null
         width = bins.counts.max() + 1
-        measured = 0 if null.probes is None else len(bins.counts)
+        probes: Any = null.probes
+        measured = 0 if probes is None else len(bins.counts)
         self._covariances = np.zeros((measured, width, width), dtype=np.float32)
         for column, covariance in enumerate(self._covariances):
             count = bins.counts[column]
-            sums, _ = running_sums(bins.codes[column], count, null.weights, null.probes)
+            work = ScanScratch.of(count, probes.shape[1])
+            running_sums(bins.codes[column], count, null.weights, probes, work.sums, work.sizes)
+            sums = work.sums[: count + 1]
             covariance[: count + 1, : count + 1] = sums @ sums.T / sums.shape[1]
 
     def scores(self, residuals: np.ndarray, inflation: np.ndarray) -> np.ndarray:
         best = np.zeros((len(self._bins.counts), residuals.shape[1]), dtype=np.float32)
         null = self._null.weights, self._null.skew, self._covariances
-        _scan(self._bins, *null, penalties(), residuals, inflation, best)
+        work = ScanScratch.of(self._bins.counts.max(), residuals.shape[1])
+        _scan(self._bins, *null, penalties(), residuals, inflation, work, best)
         return best
 
 
 @kernel
 def running_sums(
-    codes: np.ndarray, count: int, weights: np.ndarray, residuals: Any
-) -> tuple[np.ndarray, np.ndarray]:
-    """Σ r (bins + 1 × draws) and Σ w over the first k bins, with r centred on all bins."""
+    codes: np.ndarray,
+    count: int,
+    weights: np.ndarray,
+    residuals: np.ndarray,
+    sums: np.ndarray,
+    sizes: np.ndarray,
+) -> None:
+    """Write Σ r (k × draws) and Σ w over the first k bins, with r centred on all bins."""
     draws = residuals.shape[1]
-    sums, sizes = np.zeros((count + 2, draws), np.float32), np.zeros(count + 2)
+    for place in range(count + 2):
+        sizes[place] = 0.0
+        for draw in range(draws):
+            sums[place, draw] = 0.0
     for row in range(len(codes)):
         place = codes[row] + np.uint64(1)
         sizes[place] += weights[row]
@@ -150,10 +181,9 @@ def running_sums(
         )
         for draw in range(draws):
             line[draw] -= share * total[draw]
-    return sums[: count + 1], sizes[: count + 1]
 
 
-@kernel(forceinline=True)
+@kernel
 def tail_scales(variance: float, share: float, skew: float) -> tuple[float, float]:
     """What turns a positive and a negative sum over this share of the weight into |z|."""
     deviation, lean = np.sqrt(variance), SKEW_ALLOWANCE * skew * (1 - 2 * share)
@@ -169,13 +199,14 @@ def _scan(
     penalty: Penalties,
     residuals: np.ndarray,
     inflation: np.ndarray,
+    work: ScanScratch,
     best: np.ndarray,
 ) -> None:
     """`covariances` are those of each feature's running sums. If there are none, rows are alike."""
-    covariance = np.empty((MOST_BINS + 1, MOST_BINS + 1))
+    sums, sizes, covariance = work.sums, work.sizes, work.covariance
     for column in range(len(bins.counts)):
         count = bins.counts[column]
-        sums, sizes = running_sums(bins.codes[column], count, weights, residuals)
+        running_sums(bins.codes[column], count, weights, residuals, sums, sizes)
         if sizes[count] <= 0:
             continue
         for late in range(count + 1):
@@ -184,12 +215,12 @@ def _scan(
                 value = covariances[column, early, late] if len(covariances) else value
                 covariance[early, late] = covariance[late, early] = value * inflation[column]
         if bins.ordered[column]:
-            _scan_runs(sums, sizes, covariance, skew, penalty, best[column])
+            _scan_runs(work, count, skew, penalty, best[column])
         else:
-            _scan_sets(sums, sizes, covariance, skew, penalty.levels[count], best[column])
+            _scan_sets(work, count, skew, penalty.levels[count], best[column])
 
 
-@kernel(forceinline=True)
+@kernel
 def _comparable(variance: float, size: float, total: float) -> bool:
     """False where the design leaves only rounding errors to compare."""
     return variance > 1e-4 * size * (1 - size / total) + 1e-7 * total
@@ -197,14 +228,9 @@ def _comparable(variance: float, size: float, total: float) -> bool:
 
 @kernel
 def _scan_runs(
-    sums: np.ndarray,
-    sizes: np.ndarray,
-    covariance: np.ndarray,
-    skew: float,
-    penalty: Penalties,
-    best: np.ndarray,
+    work: ScanScratch, count: int, skew: float, penalty: Penalties, best: np.ndarray
 ) -> None:
-    count = len(sizes) - 1
+    sums, sizes, covariance = work.sums, work.sizes, work.covariance
     for start in range(count):
         costs = penalty.window[count] if start else penalty.threshold[count]
         # A run to the last bin mirrors a run from the first.
@@ -223,17 +249,10 @@ def _scan_runs(
 
 @kernel
 def _scan_sets(
-    sums: np.ndarray,
-    sizes: np.ndarray,
-    covariance: np.ndarray,
-    skew: float,
-    costs: np.ndarray,
-    best: np.ndarray,
+    work: ScanScratch, count: int, skew: float, costs: np.ndarray, best: np.ndarray
 ) -> None:
     """Levels are sorted by their mean residual, and every leading run of them is tried."""
-    count = len(sizes) - 1
-    order, own_sums, own_sizes = np.empty(count, np.int64), np.empty(count), np.empty(count)
-    own_covariance = np.empty((count, count))
+    sums, sizes, covariance, order, own_sums, own_sizes, own_covariance = work
     for one in range(count):
         own_sizes[one] = sizes[one + 1] - sizes[one]
         for other in range(count):
@@ -244,7 +263,7 @@ def _scan_sets(
     for draw in range(len(best)):
         for level in range(count):
             order[level], own_sums[level] = level, sums[level + 1, draw] - sums[level, draw]
-        sort_by_rate(order, own_sums, own_sizes)
+        sort_by_rate(order[:count], own_sums, own_sizes)
         inside = size = variance = 0.0
         for place in range(count - 1):
             level = order[place]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzzysift.core.compiled import borrowing_kernel, inner_kernel
+from fuzzysift.core.compiled import kernel
 from fuzzysift.selection.primitives import draw, lowest_bit
 
 STEPS = 63
@@ -75,7 +75,7 @@ def allocate(columns: int, rows: int, classes: int) -> tuple[Tree, TreeScratch]:
     )
 
 
-@inner_kernel
+@kernel
 def _find_nonzero(
     data: ForestRows, work: TreeScratch, node: int, column: int
 ) -> tuple[np.uint64, int]:
@@ -99,13 +99,13 @@ def _find_nonzero(
     return count, both
 
 
-@inner_kernel
+@kernel
 def _threshold(step: int, lower_steps: int) -> int:
     """Halfway from `step` to the next one down in a mask, which has bit STEPS - s for step s."""
     return (step + max(STEPS - lowest_bit(lower_steps), 0)) // 2
 
 
-@inner_kernel
+@kernel
 def _split_many(
     data: ForestRows, work: TreeScratch, column: int, count: int, total: int
 ) -> tuple[float, int]:
@@ -138,7 +138,7 @@ def _split_many(
     return best, threshold
 
 
-@inner_kernel
+@kernel
 def _gain(first: int, second: int, work: TreeScratch) -> float:
     """For two classes with these weights on one side, a rising function of the Gini gain.
 
@@ -149,7 +149,7 @@ def _gain(first: int, second: int, work: TreeScratch) -> float:
     return excess * excess / (side * (work.totals[0] + work.totals[1] - side))
 
 
-@inner_kernel
+@kernel
 def _split_two(data: ForestRows, work: TreeScratch, column: int, count: int) -> tuple[float, int]:
     """As `_split_many` by `_gain`, with both classes' weights in the halves of one integer."""
     steps, mask = data.steps[column], 0
@@ -169,7 +169,7 @@ def _split_two(data: ForestRows, work: TreeScratch, column: int, count: int) -> 
     return best, _threshold(STEPS - lowest_bit(best_mask), best_mask & (best_mask - 1))
 
 
-@inner_kernel
+@kernel
 def _best_split(data: ForestRows, work: TreeScratch, node: int, total: int) -> tuple[int, int]:
     """The best (column, threshold) among distinct random columns, or LEAF if none splits."""
     best, best_column, best_threshold = -1.0, LEAF, 0
@@ -198,7 +198,7 @@ def _best_split(data: ForestRows, work: TreeScratch, node: int, total: int) -> t
     return best_column, best_threshold
 
 
-@inner_kernel
+@kernel
 def _weigh(data: ForestRows, work: TreeScratch, node: int) -> tuple[int, np.int64]:
     """Total the node's classes. Return its weight and its heaviest class."""
     for label in range(len(work.totals)):
@@ -219,7 +219,7 @@ def _weigh(data: ForestRows, work: TreeScratch, node: int) -> tuple[int, np.int6
     return total, heaviest
 
 
-@inner_kernel
+@kernel
 def _partition(steps: np.ndarray, threshold: int, work: TreeScratch, node: int) -> np.int64:
     """Move the node's rows at or below the threshold to the front. Return where the rest start."""
     middle = np.uint64(work.first[node])
@@ -231,7 +231,7 @@ def _partition(steps: np.ndarray, threshold: int, work: TreeScratch, node: int) 
     return np.int64(middle)
 
 
-@borrowing_kernel
+@kernel
 def grow(data: ForestRows, tree: Tree, work: TreeScratch, sampled: int) -> int:
     """Split work.rows[:sampled] until nodes are pure, too deep or unsplittable. Count the nodes."""
     for row in range(len(data.labels)):

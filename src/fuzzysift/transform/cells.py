@@ -10,11 +10,18 @@ from fuzzysift.core.compiled import kernel
 from fuzzysift.core.partition import locate, raised_cosine
 
 
-@kernel
 def place(nodes: np.ndarray, points: np.ndarray, cosine: bool) -> tuple[np.ndarray, np.ndarray]:
     """Each point's box, as the key Σ k_s n^s of its lowest cell, and its upper memberships."""
     boxes = np.empty(len(points), dtype=np.int64)
     rises = np.empty(points.shape)
+    _place(nodes, points, cosine, boxes, rises)
+    return boxes, rises
+
+
+@kernel
+def _place(
+    nodes: np.ndarray, points: np.ndarray, cosine: bool, boxes: np.ndarray, rises: np.ndarray
+) -> None:
     for row in range(len(points)):
         key = 0
         for axis in range(len(nodes) - 1, -1, -1):
@@ -22,7 +29,6 @@ def place(nodes: np.ndarray, points: np.ndarray, cosine: bool) -> tuple[np.ndarr
             key = key * nodes.shape[1] + left
             rises[row, axis] = raised_cosine(rise) if cosine else rise
         boxes[row] = key
-    return boxes, rises
 
 
 @kernel
@@ -37,7 +43,6 @@ def corner_weights(rises: np.ndarray, weights: np.ndarray) -> None:
         filled *= 2
 
 
-@kernel
 def scatter(
     slots: np.ndarray, boxes: np.ndarray, rises: np.ndarray, values: np.ndarray, sums: np.ndarray
 ) -> None:
@@ -45,7 +50,18 @@ def scatter(
 
     `slots[box, corner]` is the row of `sums` that holds a cell.
     """
-    weights = np.empty(slots.shape[1])
+    _scatter(slots, boxes, rises, values, sums, np.empty(slots.shape[1]))
+
+
+@kernel
+def _scatter(
+    slots: np.ndarray,
+    boxes: np.ndarray,
+    rises: np.ndarray,
+    values: np.ndarray,
+    sums: np.ndarray,
+    weights: np.ndarray,
+) -> None:
     for row in range(len(boxes)):
         corner_weights(rises[row], weights)
         for corner in range(len(weights)):
@@ -54,13 +70,24 @@ def scatter(
                 sums[slot, column] += weight * values[row, column]
 
 
-@kernel
 def gather(
     slots: np.ndarray, boxes: np.ndarray, rises: np.ndarray, table: np.ndarray
 ) -> np.ndarray:
     """The inverse transform's sums: Σ_cells A_cell(row) table[cell]. Slot -1 is an empty cell."""
     sums = np.zeros((len(boxes), table.shape[1]))
-    weights = np.empty(slots.shape[1])
+    _gather(slots, boxes, rises, table, sums, np.empty(slots.shape[1]))
+    return sums
+
+
+@kernel
+def _gather(
+    slots: np.ndarray,
+    boxes: np.ndarray,
+    rises: np.ndarray,
+    table: np.ndarray,
+    sums: np.ndarray,
+    weights: np.ndarray,
+) -> None:
     for row in range(len(boxes)):
         corner_weights(rises[row], weights)
         for corner in range(len(weights)):
@@ -68,4 +95,3 @@ def gather(
             if slot >= 0:
                 for column in range(table.shape[1]):
                     sums[row, column] += weight * table[slot, column]
-    return sums

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from fuzzysift.core.compiled import kernel
 from fuzzysift.tree.growing import goes_left, grow
-from fuzzysift.tree.layout import LEAF, MISSING, Memory, Sorted, Work, entry_kernel, inner_kernel
+from fuzzysift.tree.layout import LEAF, MISSING, Memory, Sorted, Work
 from fuzzysift.tree.pruning import list_nodes, prune_globally, prune_locally
 from fuzzysift.tree.splits import count_classes
 
 
-@inner_kernel
+@kernel
 def _settle(data: Sorted, work: Work, node: Any, held: int) -> None:
     """Lower the threshold to a training value, and choose the side for missing values."""
     if node.by_level:
@@ -31,13 +32,13 @@ def _settle(data: Sorted, work: Work, node: Any, held: int) -> None:
             node.missing_left |= data.X[row, node.feature] == MISSING
 
 
-@inner_kernel
+@kernel
 def _next_node(node: Any, value: float) -> int:
     is_left = node.missing_left if value == MISSING else goes_left(node, value)
     return node.left if is_left else node.right
 
 
-@inner_kernel
+@kernel
 def _majority(data: Sorted, work: Work, node: Any, preferred: int) -> int:
     """The node's largest class. A tie goes to `preferred`, or else to the first."""
     count_classes(data.y, work.rows[node.start : node.stop], work.totals)
@@ -48,7 +49,7 @@ def _majority(data: Sorted, work: Work, node: Any, preferred: int) -> int:
     return best
 
 
-@entry_kernel
+@kernel
 def build(data: Sorted, work: Work, memory: Memory, held: int) -> int:
     """Build the tree without row `held` in `work.nodes`, and return the class it gives that row.
 
@@ -79,7 +80,7 @@ def build(data: Sorted, work: Work, memory: Memory, held: int) -> int:
     return _majority(data, work, node, commonest)
 
 
-@entry_kernel
+@kernel
 def find_leaves(nodes: np.ndarray, X: np.ndarray, leaves: np.ndarray) -> None:
     for row in range(len(X)):
         index = 0

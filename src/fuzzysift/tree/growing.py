@@ -4,17 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from fuzzysift.tree.layout import LEAF, Memory, Sorted, Work, inlined_kernel, inner_kernel
+from fuzzysift.core.compiled import kernel
+from fuzzysift.tree.layout import LEAF, Memory, Sorted, Work
 from fuzzysift.tree.sharing import find_test
 from fuzzysift.tree.splits import count_classes
 
 
-@inner_kernel
+@kernel
 def goes_left(node: Any, value: float) -> bool:
     return value == node.threshold if node.by_level else value <= node.threshold
 
 
-@inner_kernel
+@kernel
 def partition(X: np.ndarray, node: Any, rows: np.ndarray, spare: np.ndarray) -> int:
     """Move the rows that go left to the front, keeping their order, and return their number."""
     feature = np.uint64(node.feature)
@@ -31,7 +32,7 @@ def partition(X: np.ndarray, node: Any, rows: np.ndarray, spare: np.ndarray) -> 
     return left
 
 
-@inner_kernel
+@kernel
 def hand_down(X: np.ndarray, work: Work, node: Any, cut: int, held: int) -> None:
     """Give the node's first `cut` rows to its left child, and the others to its right."""
     left, right = work.nodes[node.left], work.nodes[node.right]
@@ -41,7 +42,7 @@ def hand_down(X: np.ndarray, work: Work, node: Any, cut: int, held: int) -> None
     right.on_path = node.on_path and not left.on_path
 
 
-@inlined_kernel
+@kernel
 def grow(data: Sorted, work: Work, memory: Memory, root: int, keep_test: bool, held: int) -> None:
     """Grow the subtree of the rows at `root`, then collapse the parts that correct no errors."""
     nodes, queue = work.nodes, work.queue

@@ -7,13 +7,6 @@ from scipy.special import xlogy
 
 from fuzzysift.core.compiled import kernel, thread_map
 
-# Counting references to a tuple's arrays at each call would cost more than a small node's work.
-entry_kernel = kernel(_nrt=False, no_cfunc_wrapper=True)
-# Only other kernels may call these. Leaving out the Python wrapper halves the time to compile.
-inner_kernel = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
-# For a large kernel with one caller. Its callees are then optimised one time fewer.
-inlined_kernel = kernel(inline="always")
-
 LEAF = -1  # In place of a node's feature.
 MISSING = -np.inf  # Sorts below every value, and needs nothing learned from other rows.
 # Entropies are summed as integers of this many units per bit. The sums are then exact in any
@@ -46,7 +39,7 @@ MEMO = np.dtype([("key", np.int64), ("feature", np.int64), ("threshold", np.floa
 
 
 # Importing a kernel from here also ties the importer's cache to the constants above.
-@inner_kernel
+@kernel
 def uncut_cost(n_log_n: np.ndarray, totals: np.ndarray, size: int) -> int:
     """A node's entropy times its rows, in units: n log n − Σ over classes of n_c log n_c."""
     cost = n_log_n[size]

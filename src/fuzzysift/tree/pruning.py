@@ -3,8 +3,9 @@
 import math
 from typing import Any
 
+from fuzzysift.core.compiled import kernel
 from fuzzysift.tree.growing import hand_down, partition
-from fuzzysift.tree.layout import LEAF, Sorted, Work, inner_kernel
+from fuzzysift.tree.layout import LEAF, Sorted, Work
 from fuzzysift.tree.splits import count_classes
 
 CONFIDENCE = 0.25
@@ -12,7 +13,7 @@ Z = 0.6925  # The normal deviate that C5.0 takes for that confidence.
 SLACK = 0.1  # The simpler tree wins unless its estimate is worse by more than this.
 
 
-@inner_kernel
+@kernel
 def _leaf_estimate(size: int, errors: int) -> float:
     """n (1 − 0.25^(1/n)) without errors, else n times the Wilson bound for errors + ½."""
     if errors == 0:
@@ -22,7 +23,7 @@ def _leaf_estimate(size: int, errors: int) -> float:
     return size * (wrong + Z * Z / 2 + spread) / (size + Z * Z)
 
 
-@inner_kernel
+@kernel
 def _child_to_raise(work: Work, node: Any) -> int:
     """The largest child that holds a tenth of the rows and tests another feature, or LEAF."""
     best, most = LEAF, 0
@@ -35,7 +36,7 @@ def _child_to_raise(work: Work, node: Any) -> int:
     return best
 
 
-@inner_kernel
+@kernel
 def _raised_estimate(data: Sorted, work: Work, child: int, sibling: int) -> float:
     """The estimate for `child` if it took its sibling's rows too. Only those rows are moved."""
     nodes, guests, visits = work.nodes, work.guests, work.visits
@@ -67,7 +68,7 @@ def _raised_estimate(data: Sorted, work: Work, child: int, sibling: int) -> floa
     return estimate
 
 
-@inner_kernel
+@kernel
 def _simplify(data: Sorted, work: Work, node: Any) -> int:
     """Make the node a leaf, keep it, or give it a child's test. Return that child, or LEAF."""
     as_leaf = _leaf_estimate(node.stop - node.start, node.leaf_errors)
@@ -88,7 +89,7 @@ def _simplify(data: Sorted, work: Work, node: Any) -> int:
     return LEAF
 
 
-@inner_kernel
+@kernel
 def prune_locally(data: Sorted, work: Work, depth: int, held: int) -> int:
     """Work off the `depth` tasks on the stack, simplifying each node after its children.
 
@@ -124,7 +125,7 @@ def prune_locally(data: Sorted, work: Work, depth: int, held: int) -> int:
     return depth
 
 
-@inner_kernel
+@kernel
 def list_nodes(work: Work) -> int:
     """Queue the nodes breadth first, update their errors and leaves, and return their number."""
     nodes, queue = work.nodes, work.queue
@@ -144,7 +145,7 @@ def list_nodes(work: Work) -> int:
     return count
 
 
-@inner_kernel
+@kernel
 def prune_globally(work: Work) -> None:
     """Spend √(E (1 − E / N)) more training errors on the subtrees that add fewest per leaf."""
     nodes, queue, root = work.nodes, work.queue, work.nodes[0]

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from fuzzysift.core.compiled import kernel
 from fuzzysift.tree.layout import (
     LEAF,
     MISSING,
@@ -16,8 +17,6 @@ from fuzzysift.tree.layout import (
     Memory,
     Sorted,
     Work,
-    inlined_kernel,
-    inner_kernel,
     uncut_cost,
 )
 from fuzzysift.tree.splits import (
@@ -33,7 +32,7 @@ from fuzzysift.tree.splits import (
 )
 
 
-@inner_kernel
+@kernel
 def _slot(memos: np.ndarray, key: int) -> int:
     """Where the key is, or else the free slot where it belongs."""
     slot = key & (len(memos) - 1)
@@ -42,7 +41,7 @@ def _slot(memos: np.ndarray, key: int) -> int:
     return slot
 
 
-@inner_kernel
+@kernel
 def _remember(memory: Memory, key: int, feature: int, threshold: float) -> None:
     if 2 * memory.filled[0] >= len(memory.memos):
         for slot in range(len(memory.memos)):
@@ -53,7 +52,7 @@ def _remember(memory: Memory, key: int, feature: int, threshold: float) -> None:
     memo.key, memo.feature, memo.threshold = key, feature, threshold
 
 
-@inner_kernel
+@kernel
 def _rate_cuts_without_each(
     data: Sorted, work: Work, memory: Memory, feature: int, label: int, size: int
 ) -> None:
@@ -105,7 +104,7 @@ def _rate_cuts_without_each(
             rate_cut(candidate, data.n_log_n, uncut - cost, cut, size - 1, count, span, low, high)
 
 
-@inner_kernel
+@kernel
 def _rate_levels_without_each(
     data: Sorted, work: Work, memory: Memory, feature: int, label: int, size: int
 ) -> None:
@@ -148,7 +147,7 @@ def _rate_levels_without_each(
             start = stop
 
 
-@inner_kernel
+@kernel
 def _remember_without_each(
     data: Sorted, work: Work, memory: Memory, rows: np.ndarray, key: int
 ) -> None:
@@ -181,7 +180,7 @@ def _remember_without_each(
         _remember(memory, name, feature, candidates[feature].threshold)
 
 
-@inlined_kernel
+@kernel
 def find_test(
     data: Sorted, work: Work, memory: Memory, rows: np.ndarray, held: int, on_path: bool
 ) -> tuple[int, float]:

@@ -11,6 +11,7 @@ import numpy as np
 from numba import boolean
 from numba.extending import intrinsic
 
+from fuzzysift.core.compiled import kernel
 from fuzzysift.tree.layout import (
     LEAF,
     MISSING,
@@ -18,7 +19,6 @@ from fuzzysift.tree.layout import (
     UNITS_PER_BIT,
     Sorted,
     Work,
-    inner_kernel,
     uncut_cost,
 )
 
@@ -35,7 +35,7 @@ def _count_trailing_zeros(_context: Any, word: Any) -> Any:
 _lowest_bit: Any = intrinsic(_count_trailing_zeros)
 
 
-@inner_kernel
+@kernel
 def sort_places(ranks: np.ndarray, rows: np.ndarray, work: Work) -> None:
     """Put the rows' ranks in `work.places`, ascending: set a bit for each, and read them back."""
     bits, used_words, places = work.bits, work.used_words, work.places
@@ -58,7 +58,7 @@ def sort_places(ranks: np.ndarray, rows: np.ndarray, work: Work) -> None:
                 count += 1
 
 
-@inner_kernel
+@kernel
 def count_classes(y: np.ndarray, rows: np.ndarray, totals: np.ndarray) -> int:
     """Fill `totals`, and return the rows outside the largest class."""
     for label in range(len(totals)):
@@ -71,13 +71,13 @@ def count_classes(y: np.ndarray, rows: np.ndarray, totals: np.ndarray) -> int:
     return len(rows) - largest
 
 
-@inner_kernel
+@kernel
 def least_side(size: int, classes: int) -> int:
     """⌈max(2, min(25, 0.1 n / K))⌉"""
     return max(2, min(25, (size + 10 * classes - 1) // (10 * classes)))
 
 
-@inner_kernel
+@kernel
 def _midpoint(low: float, high: float) -> float:
     """A threshold halfway between two values.
 
@@ -90,7 +90,7 @@ def _midpoint(low: float, high: float) -> float:
     return middle if low <= middle < high else low
 
 
-@inner_kernel
+@kernel
 def rate_test(
     candidate: Any, n_log_n: np.ndarray, saving: int, left: int, size: int, choices: float
 ) -> None:
@@ -100,7 +100,7 @@ def rate_test(
     candidate.ratio = bits * UNITS_PER_BIT / (n_log_n[size] - n_log_n[left] - n_log_n[size - left])
 
 
-@inner_kernel
+@kernel
 def rate_cut(
     candidate: Any,
     n_log_n: np.ndarray,
@@ -118,7 +118,7 @@ def rate_cut(
     candidate.threshold = _midpoint(low, high)
 
 
-@inner_kernel
+@kernel
 def choose_feature(candidates: np.ndarray, size: int, rows_per_class: float) -> int:
     """The best gain ratio among the features with at least the mean gain, or LEAF.
 
@@ -142,7 +142,7 @@ def choose_feature(candidates: np.ndarray, size: int, rows_per_class: float) -> 
     return best
 
 
-@inner_kernel
+@kernel
 def _only_cut(data: Sorted, work: Work, feature: int, rows: np.ndarray) -> tuple[int, int]:
     """The cost and position of the cut in a feature of two values, which needs no sorting."""
     ranks, lower_rows, below = data.ranks[feature], data.lower_rows[feature], work.below
@@ -156,7 +156,7 @@ def _only_cut(data: Sorted, work: Work, feature: int, rows: np.ndarray) -> tuple
     return cost + data.n_log_n[cut] + data.n_log_n[len(rows) - cut], cut
 
 
-@inner_kernel
+@kernel
 def move_left(step: np.ndarray, work: Work, label: int, cut: int, size: int) -> int:
     """Move the row after `cut` to the left side, and return the change in cost."""
     moved = work.below[label]
@@ -166,7 +166,7 @@ def move_left(step: np.ndarray, work: Work, label: int, cut: int, size: int) -> 
     return change + step[np.uint64(cut)] - step[np.uint64(size - cut - 1)]
 
 
-@inner_kernel
+@kernel
 def isolate_level(data: Sorted, work: Work, feature: int, start: int, size: int) -> tuple[int, int]:
     """Where the level at `start` of `work.places` stops, and the change in cost if it goes left."""
     places, values, labels = work.places, data.values[feature], data.labels[feature]
@@ -179,7 +179,7 @@ def isolate_level(data: Sorted, work: Work, feature: int, start: int, size: int)
     return stop, change
 
 
-@inner_kernel
+@kernel
 def _rate_levels(data: Sorted, work: Work, feature: int, size: int, least: int) -> None:
     """Rate the best level against the rest. Like L values, L levels are L − 1 choices."""
     candidate = work.candidates[feature]
@@ -196,7 +196,7 @@ def _rate_levels(data: Sorted, work: Work, feature: int, size: int, least: int) 
         rate_test(candidate, data.n_log_n, -best, left, size, tries - 1.0)
 
 
-@inner_kernel
+@kernel
 def rate_features(data: Sorted, work: Work, rows: np.ndarray) -> None:
     """Fill `work.candidates` with each feature's cheapest cut, the lowest on ties."""
     size, places = len(rows), work.places

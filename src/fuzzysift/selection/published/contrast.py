@@ -4,21 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from fuzzysift.core.compiled import inner_kernel, kernel
+from fuzzysift.core.compiled import kernel
 from fuzzysift.selection.bins import sort_by_rate
 
 # A range with two cuts is picked from more rivals than a range that runs to an end.
 SECOND_CUT_PENALTY = 4.0
 
 
-@inner_kernel
+@kernel
 def _cell(observed: Any, expected: Any) -> Any:
     observed = max(observed, np.float32(0.0))
     root = np.sqrt(observed * max(expected, np.float32(0.0)))
     return observed / max(observed + expected + np.float32(4.0) * root, np.float32(1e-20))
 
 
-@kernel(forceinline=True)
+@kernel
 def contrast(hits: float, size: float, all_hits: float, total: float) -> float:
     """G = 2 Σ O ln(O / E) over the 2 × 2 table of inside or not, against one class or not.
 
@@ -55,7 +55,7 @@ def scan_intervals(hits: np.ndarray, sizes: np.ndarray, best: np.ndarray) -> Non
                 best[draw] = max(best[draw], score - penalty)
 
 
-@kernel
+@kernel(allocates=True)
 def scan_sets(hits: np.ndarray, sizes: np.ndarray, best: np.ndarray) -> None:
     """As `scan_intervals`, over all sets of bins."""
     bins = len(sizes) - 1

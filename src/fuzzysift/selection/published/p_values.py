@@ -92,7 +92,7 @@ def null_contrasts(
     return NullContrasts(centre, spread, scores, least_p, inflation, weights)
 
 
-@kernel
+@kernel(allocates=True)
 def _contrasts(inside: np.ndarray, overall: np.ndarray) -> np.ndarray:
     size = total = 0.0
     for label in range(len(inside)):
@@ -104,7 +104,7 @@ def _contrasts(inside: np.ndarray, overall: np.ndarray) -> np.ndarray:
     return scores
 
 
-@kernel
+@kernel(allocates=True)
 def search(bins: ColumnBins, weights: np.ndarray, indicators: np.ndarray, best: np.ndarray) -> None:
     """Raise `best` (features × draws) to the highest contrast of one class's indicators."""
     draws = indicators.shape[1]

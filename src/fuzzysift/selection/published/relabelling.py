@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from fuzzysift.core.compiled import borrowing_kernel
+from fuzzysift.core.compiled import kernel
 from fuzzysift.core.design import Design
 from fuzzysift.selection.primitives import draw
 from fuzzysift.selection.sample import Sample
@@ -79,7 +79,7 @@ class Relabelling:
         return max(1.0, *(noises @ real / np.maximum(noises @ drawn, 1e-12)))
 
 
-@borrowing_kernel
+@kernel
 def _shuffle(donors: np.ndarray, random: np.ndarray) -> None:
     """Fill each row with a random permutation, by the inside-out Fisher-Yates shuffle."""
     for line in range(len(donors)):
@@ -90,7 +90,7 @@ def _shuffle(donors: np.ndarray, random: np.ndarray) -> None:
             order[other] = unit
 
 
-@borrowing_kernel
+@kernel
 def _combine(
     units: Units,
     member: np.ndarray,
