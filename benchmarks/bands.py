@@ -1,15 +1,33 @@
-"""Bands in simulated and real spectra, beside the test that a statistician would use.
+"""
+A *band* is a stretch of a spectrum that differs with the outcome. This section shows how often
+fuzzysift finds bands that were planted, and how often it reports one where there is none.
 
-A simulated study has 60 patients with 3 spectra each, of 400 points. The noise is smooth along the
-axis, and half of its variance belongs to the patient. Three Gaussian bands are planted, 14 points
-wide at half height, and one of them points down. At its centre each parts the classes by 1.5
-deviations of a patient's mean spectrum. For a number or a survival time, a band follows a normal
-score that drives the outcome. A *background* adds peaks that all spectra share, a curved baseline
-50 times the noise, and a random gain. A run is *right* if each planted band holds the peak of a
-band with the true direction, and there is at most one more. The peer takes each patient's mean
-spectrum and tests every point by Welch's t (or by a correlation with the number or the martingale
-residual), with Holm's correction. Each of its runs of neighbouring points is a band.
-Real spectra are thinned to at most 250 points before their labels are shuffled.
+A simulated study has 60 patients with 3 spectra each, and a spectrum has 400 points. The noise is
+smooth along the axis, and half of its variance is shared by the spectra of one patient. Three
+bell-shaped (Gaussian) bands are planted, of which one points down. Each is 14 points wide at half
+its height. That height is 1.5 unless the case says otherwise, which means that the classes differ
+at the band's centre by 1.5 standard deviations of a patient's mean spectrum. For a number or a
+survival time, the bands follow a normally distributed score that also drives the outcome.
+
+### Runs in which the bands were found correctly
+
+Each case has 50 runs. A run is correct if every planted band holds the peak of a reported band with
+the true direction, and at most one further band is reported. A *background* adds peaks that all
+spectra share, a curved baseline 50 times as large as the noise, and a random factor of intensity.
+
+The usual test takes each patient's mean spectrum and applies Welch's t test to every point, with
+Holm's correction for the number of points. For a number, it tests the correlation with that number.
+For survival, it tests the correlation with the martingale residual, which is a patient's observed
+less expected number of events. Each stretch of neighbouring significant points counts as one band.
+
+### False bands
+
+No band is real in these cases, so one should be reported in at most 5% of the runs. The real
+spectra are thinned to at most 250 points, and then their labels are shuffled between the samples.
+
+### How often the 95% interval holds a band's true effect
+
+The true effect is the one at the band's peak among 5,000 other simulated patients.
 """
 
 import numpy as np
@@ -31,13 +49,13 @@ CENTRES, SIGNS = np.array([80, 200, 330]), np.array([1, -1, 1])
 RUNS, NULL_RUNS, SHUFFLES = 50, 100, 200
 CASES = {
     "Two classes": {},
-    "Bands half as high again": {"height": 2.25},
+    "Bands 1.5 times as high": {"height": 2.25},
     "Bands four times as high": {"height": 6},
-    "White noise, bands of 0.8": {"smooth": 0.1, "height": 0.8},
-    "Background": {"background": True},
-    "Background, bands twice as high": {"background": True, "height": 3},
-    "A number, heavy-tailed": {"kind": "number", "height": 2},
-    "Survival, a third censored": {"kind": "survival", "height": 2.5},
+    "Noise that is not smooth, bands of height 0.8": {"smooth": 0.1, "height": 0.8},
+    "With a background": {"background": True},
+    "With a background, bands twice as high": {"background": True, "height": 3},
+    "A number with heavy tails, bands of height 2": {"kind": "number", "height": 2},
+    "Survival with a third censored, bands of height 2.5": {"kind": "survival", "height": 2.5},
 }
 
 
@@ -107,7 +125,9 @@ def planted(runs=RUNS):
         for name, case in CASES.items()
     }
     return (
-        pd.DataFrame(rates, ["fuzzysift", "Peer"]).T.map("{:.0%}".format).reset_index(names="Case")
+        pd.DataFrame(rates, ["fuzzysift", "The usual test"])
+        .T.map("{:.0%}".format)
+        .reset_index(names="Case")
     )
 
 
@@ -133,7 +153,7 @@ def false_alarms(runs=NULL_RUNS, shuffles=SHUFFLES):
             alarms.setdefault(f"{name.capitalize()}, shuffled by sample", []).append(found > 0)
     alarms["All"] = np.concatenate(list(alarms.values()))
     rows = [(name, len(each), f"{np.mean(each):.1%}") for name, each in alarms.items()]
-    return pd.DataFrame(rows, columns=["Case", "Runs", "Any band"])
+    return pd.DataFrame(rows, columns=["Case", "Runs", "Runs with a false band"])
 
 
 def coverage(runs=RUNS):
@@ -154,12 +174,20 @@ def coverage(runs=RUNS):
                     effect = truth.effect(fit_linear(truth, upper).coefficients[0, 1])
                 covered.append(band.effect_low <= effect <= band.effect_high)
         rows.append((kind.capitalize(), height, len(covered), f"{np.mean(covered):.0%}"))
-    return pd.DataFrame(rows, columns=["Outcome", "Height", "Bands found", "Covered"])
+    return pd.DataFrame(
+        rows,
+        columns=[
+            "Outcome",
+            "Height of the bands",
+            "Bands found",
+            "Intervals that hold the true effect",
+        ],
+    )
 
 
 def measure():
     return {
-        f"Right runs, of {RUNS}": planted(),
+        "Runs in which the bands were found correctly": planted(),
         "False bands": false_alarms(),
-        "Coverage of the effects' 95% intervals": coverage(),
+        "How often the 95% interval holds a band's true effect": coverage(),
     }

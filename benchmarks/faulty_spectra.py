@@ -1,10 +1,22 @@
-"""How often real spectra are flagged, and how often spoilt ones are.
+"""
+fuzzysift flags spectra that look faulty. This section shows how often it flags real spectra, and
+how often it flags the same spectra after they have been spoilt on purpose. All of these tables were
+used to set the limits for a flag, so the rates may differ on other tables.
 
-*In the table* counts the flags that `check` gives. For the other columns, a fifth of the patients
-is held out in turn and judged as `predict` does, without the spectra that are saturated or flat.
-Some real spectra are truly odd, so their share is an upper limit to the false alarms. *Any flag*
-adds the flags for single values. A shift is by a twentieth of the axis, and clipping takes off the
-top quarter of a spectrum's range. All these tables shaped the limits, so other tables may differ.
+### Spectra that are flagged
+
+A fifth of the patients is held out in turn. Their spectra are judged as `fuzzysift predict` would
+judge them, apart from those that are saturated (cut off at the detector's limit) or flat. An
+*outlying* spectrum has a shape unlike the others. *Any flag* also counts the flags for single
+values. Some real spectra are truly odd, so the share of them that is flagged is an upper limit on
+the false alarms.
+
+A shifted spectrum is moved by a twentieth of the axis, and a clipped one loses the top quarter of
+its range.
+
+### Each table of spectra
+
+The file also counts the flags that `fuzzysift check` gives to each whole table.
 """
 
 import numpy as np
@@ -15,6 +27,7 @@ from benchmarks.wide_tables import available, load
 from fuzzysift.tables.faulty_spectra import FLAT, SATURATED, Shapes, recording_faults
 from fuzzysift.tables.training_summary import TrainingSummary
 
+UNCHANGED = OUTLYING, ANY_FLAG = "Unchanged, flagged as outlying", "Unchanged, with any flag"
 SPOILT = {
     "Reversed": lambda X: X[:, ::-1],
     "Upside down": lambda X: X.max(axis=1, keepdims=True) + X.min(axis=1, keepdims=True) - X,
@@ -43,21 +56,29 @@ def rates(spectra, units):
     outlying = Shapes.learn(framed(spectra), units)[1] & (faults == "")
     counts = (faults == SATURATED).sum(), (faults == FLAT).sum(), outlying.sum()
     folds = np.random.default_rng(0).permutation(units.max() + 1)[units] % 5
-    flags = {name: [] for name in ("Real: outlying", "Real: any flag", *SPOILT)}
+    flags = {name: [] for name in (*UNCHANGED, *SPOILT)}
     for fold in range(5):
         summary = TrainingSummary.of(framed(spectra[folds != fold]), units[folds != fold])
         new = (folds == fold) & (faults == "")
         held, count = spectra[new], len(set(units[new]))
-        flags["Real: outlying"] += list(summary.shapes.outlying(framed(held)))
-        flags["Real: any flag"] += list(summary.unusual(framed(held), count).reasons != "")
+        flags[OUTLYING] += list(summary.shapes.outlying(framed(held)))
+        flags[ANY_FLAG] += list(summary.unusual(framed(held), count).reasons != "")
         for name, spoil in SPOILT.items():
             flags[name] += list(summary.unusual(framed(spoil(held)), count).reasons != "")
     return {
         "Spectra": len(spectra),
-        "In the table: saturated, flat, outlying": ", ".join(map(str, counts)),
+        "Flagged by check as saturated, flat, outlying": ", ".join(map(str, counts)),
     } | {name: f"{np.mean(found):.1%}" for name, found in flags.items()}
 
 
+def summary(each: pd.DataFrame) -> pd.DataFrame:
+    shares = each[[*UNCHANGED, *SPOILT]].map(lambda cell: float(cell.removesuffix("%")))
+    columns = {"Lowest on any table, %": shares.min(), "Highest on any table, %": shares.max()}
+    return pd.DataFrame({"Tables": len(each)} | columns).reset_index(names="Spectra")
+
+
 def measure() -> dict[str, pd.DataFrame]:
-    rows = [{"Table": name} | rates(spectra, units) for name, spectra, units in tables()]
-    return {"Spectra that are flagged": pd.DataFrame(rows)}
+    each = pd.DataFrame(
+        {"Table": name} | rates(spectra, units) for name, spectra, units in tables()
+    )
+    return {"Spectra that are flagged": summary(each), "Each table of spectra": each}

@@ -1,12 +1,27 @@
-"""How often the guards that rest on evidence stop a table, with and without the fault.
+"""
+A [guard](guards.md) stops a run when a table has a fault that would make the results look too good.
+Three guards judge by the data. They look for an ID that ties rows of one patient together, for a
+follow-up time among the features, and for a *leak*, which is a column that gives the outcome away.
 
-Each line is 500 new tables with two classes. Unless the line says otherwise, a table has 200 rows
-and 8 features, and the tested column's name says nothing, so that only the data can show what it
-is. Likeness is the share of each feature's variance that rows with one value have in
-common. The plain test is the one a statistician would try first, at the same level of 0.1%: for an
-ID, an analysis of variance of each feature by the column, with Bonferroni's correction; for
-follow-up time, Mann and Whitney's test between the classes; for a leak, any threshold that
-misplaces at most 5% of the smaller class.
+Each line is based on 500 newly simulated tables with two classes. Unless the line says otherwise, a
+table has 200 rows and 8 features, and the suspect column's name gives no hint, so only the data can
+show what it is. *Likeness* is the share of each feature's variance that is common to the rows with
+the same value in that column. SD stands for standard deviation.
+
+The *simple test* is the one that a statistician would try first, at the guards' own level of 0.1%.
+For an ID, it is an analysis of variance of each feature by that column, with Bonferroni's
+correction. For a follow-up time, it is Mann and Whitney's test between the classes. For a leak, it
+is any cut-off that misplaces no more rows than 5% of the smaller class.
+
+### Sound tables, which should not be stopped
+
+The first nine cases have a column that could be mistaken for a patient's ID. The next three have
+one that could be mistaken for a follow-up time, and the last two have strong but honest markers.
+
+### Faulty tables, which should be stopped
+
+The first six cases hide repeated patients, the next three hold a follow-up time, and the last three
+hold a leak.
 """
 
 from collections.abc import Callable
@@ -126,44 +141,54 @@ def expression(rng, rows, columns, strongest, leak=False):
 
 Case = Callable[[np.random.Generator], Verdicts]
 SOUND: dict[str, Case] = {
-    "50 states, no likeness": partial(category, levels=50, likeness=0),
-    "150 codes, no likeness": partial(category, levels=150, likeness=0),
+    "A column of 50 regions, no likeness": partial(category, levels=50, likeness=0),
+    "A column of 150 codes, no likeness": partial(category, levels=150, likeness=0),
     "15 codes in 40 rows, no likeness": partial(category, levels=15, likeness=0, rows=40),
-    "50 states, likeness 0.05": partial(category, levels=50, likeness=0.05),
-    "50 states in 2,000 rows, likeness 0.1": partial(category, levels=50, likeness=0.1, rows=2000),
-    "50 states, which fix one feature": partial(category, levels=50, likeness=0, lookup=True),
-    "Age, which explains half of every feature": measurement,
-    "20 correlated counts in 40 rows": partial(counts, rows=40),
-    "Suffixes on 20 pairs of 100 rows, no likeness": partial(suffixes, likeness=0),
+    "50 regions, likeness 0.05": partial(category, levels=50, likeness=0.05),
+    "50 regions in 2,000 rows, likeness 0.1": partial(category, levels=50, likeness=0.1, rows=2000),
+    "50 regions, which determine one feature": partial(
+        category, levels=50, likeness=0, lookup=True
+    ),
+    "Age, which explains half of every feature's variance": measurement,
+    "20 correlated columns of counts in 40 rows": partial(counts, rows=40),
+    "100 rows, 20 pairs of IDs differ only in a suffix, no likeness": partial(suffixes, likeness=0),
     "A count that is 1 SD lower before an event": partial(marker, name="k", shift=1),
     "A count that is 1.5 SD lower before an event": partial(marker, name="k", shift=1.5),
-    "`diagtime`, unrelated to the event": partial(marker, name="diagtime", shift=0),
-    "38 × 2,000, effects up to 2 SD": partial(expression, rows=38, columns=2000, strongest=2),
-    "38 × 2,000, effects up to 3 SD": partial(expression, rows=38, columns=2000, strongest=3),
+    "A column named `diagtime`, unrelated to the event": partial(marker, name="diagtime", shift=0),
+    "38 rows × 2,000 columns, effects up to 2 SD": partial(
+        expression, rows=38, columns=2000, strongest=2
+    ),
+    "38 rows × 2,000 columns, effects up to 3 SD": partial(
+        expression, rows=38, columns=2000, strongest=3
+    ),
 }
 FAULTY: dict[str, Case] = {
-    "100 patients × 2, likeness 0.3": partial(patients, count=100, visits=2, likeness=0.3),
-    "100 patients × 2, likeness 0.5": partial(patients, count=100, visits=2, likeness=0.5),
+    "100 patients × 2 rows, likeness 0.3": partial(patients, count=100, visits=2, likeness=0.3),
+    "100 patients × 2 rows, likeness 0.5": partial(patients, count=100, visits=2, likeness=0.5),
     "The same, with numbers for IDs": partial(
         patients, count=100, visits=2, likeness=0.5, text=False
     ),
-    "15 patients × 3, likeness 0.5": partial(patients, count=15, visits=3, likeness=0.5),
-    "20 patients × 3, alike in class alone": partial(
+    "15 patients × 3 rows, likeness 0.5": partial(patients, count=15, visits=3, likeness=0.5),
+    "20 patients × 3 rows, alike only in their class": partial(
         patients, count=20, visits=3, likeness=0, class_by_code=True
     ),
-    "Suffixes on 20 pairs of 100 rows, likeness 0.5": partial(suffixes, likeness=0.5),
-    "Follow-up, events at a steady rate, named `dtime`": partial(
+    "100 rows, 20 pairs of IDs differ only in a suffix, likeness 0.5": partial(
+        suffixes, likeness=0.5
+    ),
+    "Follow-up time named `dtime`, events at a steady rate": partial(
         follow_up, name="dtime", early=False
     ),
-    "The same, with no telling name": partial(follow_up, name="k", early=False),
-    "Follow-up, early events, no telling name": partial(follow_up, name="k", early=True),
-    "A leak in 200 × 20, effects up to 2 SD": partial(
+    "The same, with a name that gives no hint": partial(follow_up, name="k", early=False),
+    "Follow-up time, early events, a name that gives no hint": partial(
+        follow_up, name="k", early=True
+    ),
+    "A leak in 200 rows × 20 columns, effects up to 2 SD": partial(
         expression, rows=200, columns=20, strongest=2, leak=True
     ),
-    "A leak in 100 × 2,000, effects up to 2 SD": partial(
+    "A leak in 100 rows × 2,000 columns, effects up to 2 SD": partial(
         expression, rows=100, columns=2000, strongest=2, leak=True
     ),
-    "A leak in 38 × 2,000, effects up to 2 SD": partial(
+    "A leak in 38 rows × 2,000 columns, effects up to 2 SD": partial(
         expression, rows=38, columns=2000, strongest=2, leak=True
     ),
 }
@@ -175,8 +200,13 @@ def rates(case: Case, runs: int = RUNS) -> np.ndarray:
 
 def table(cases: dict[str, Case]) -> pd.DataFrame:
     lines = [(name, *(f"{rate:.1%}" for rate in rates(case))) for name, case in cases.items()]
-    return pd.DataFrame(lines, columns=["Table", "The guard stops", "The plain test would"])
+    return pd.DataFrame(
+        lines, columns=["Case", "Stopped by the guard", "Stopped by the simple test"]
+    )
 
 
 def measure():
-    return {"False alarms": table(SOUND), "Power": table(FAULTY)}
+    return {
+        "Sound tables, which should not be stopped": table(SOUND),
+        "Faulty tables, which should be stopped": table(FAULTY),
+    }

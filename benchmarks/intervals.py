@@ -1,24 +1,45 @@
-"""How often the report's 95% intervals hold the true value. The target is 92%.
+"""
+The report gives each score with a 95% interval. This section measures the *coverage* of those
+intervals, which is how often they hold the true value. The target is at least 92%. Each case
+simulates many cohorts from a known population, with fixed random seeds, and takes the true value
+from one very large cohort. [The report's page](report.md) explains the scores.
 
-Each case draws seeded cohorts from a known population, and takes the truth from a very large
-one. A cell gives the coverage in per cent, among the cohorts in which the metric is defined. After
-it, in brackets, come the coverage of the plain interval and the median ratio of our width to its
-width. The plain interval takes all rows for independent: Wilson's for proportions, DeLong's for
-the AUC, and the normal interval for the rest. The calibration band and the net benefit are checked
-at three points, and the worst is shown.
+The constants in the intervals' formulas were settled on these same cases. The hardest case is the
+difference in log loss between two models of pure noise. With few groups, the intervals are far
+wider than they need to be.
 
-In the cross-validated cases a ridge logistic model is fitted on five folds, twice over, and the
-truth is the mean score of those ten fits on new rows.
+### Coverage in an external cohort
 
-A verdict compares two methods by their paired difference. "False" is how often two equally good
-methods are told apart (the target is 5%), and "power" how often a better one is found better.
-Under cross-validation, a better method has one more informative feature, and equally good ones each
+Here a finished model is scored on new patients. A cell such as "96 (94, 1.06)" says that our
+interval held the true value in 96% of the cohorts, that the textbook interval did so in 94%, and
+that ours was 1.06 times as wide at the median. Cohorts in which a score is undefined are left out.
+
+The textbook interval treats all rows as independent. It is Wilson's for a proportion, DeLong's for
+the AUC and the normal interval for the rest. The band around the calibration curve and the net
+benefit are each checked at three points, and the worst point is shown. PPV and NPV are the positive
+and negative predictive values.
+
+### Verdicts in an external cohort
+
+A *verdict* says that one of two models is better, judged by their difference on the same rows. Two
+equally good models should be told apart in at most 5% of the cohorts, and a better one should be
+recognised as often as possible. Each cell gives our rate in per cent and, in brackets, that of the
+textbook interval.
+
+### Coverage in cross-validation
+
+Here a logistic regression with a ridge penalty is cross-validated on five folds, twice over. The
+true value is the mean score of those ten fits on new rows. The cells read as above. For a
+difference between two models, the textbook interval is that of Nadeau and Bengio's corrected t test
+on the folds.
+
+### Verdicts in cross-validation
+
+The better method has one more informative feature than its rival, and two equally good methods each
 lack a different one. Their fits to any one table still differ a little, and the interval is for
-that difference, so "false" is an upper bound. In the case of noise, every verdict is false. The
-plain test is Nadeau and Bengio's corrected t test on the folds.
-
-The intervals' constants were settled on these cases. The difference in log loss between two models
-of pure noise is the hardest of them. With few groups, intervals are far wider than they need be.
+that difference. So the rate at which equal methods are told apart is an upper bound on the false
+verdicts. In the case of noise, every verdict is false. The rates in brackets are those of Nadeau
+and Bengio's test.
 """
 
 from collections import defaultdict
@@ -43,6 +64,11 @@ from fuzzysift.evaluation.statistics import Interval, resampled_interval
 COHORTS, STUDIES, POPULATION = 1000, 400, 1_000_000
 FOLDS, REPEATS = 5, 2
 RATES = ("sensitivity", "specificity", "ppv", "npv")
+VERDICTS = {
+    "false": "equal models told apart",
+    "power": "better model recognised",
+    "better than guessing": "found better than guessing",
+}
 
 
 class Cohort(NamedTuple):
@@ -104,20 +130,20 @@ COHORT_CASES = {
     "300 rows": Cohort(300),
     "40 rows": Cohort(40),
     "500 rows, 10 events": Cohort(500, prevalence=0.02),
-    "200 rows, 99% right": Cohort(200, separation=4.6),
-    "6 groups of 33": Cohort(6, 33, shared=0.5),
-    "6 groups of 33, one label each": Cohort(6, 33, 0.5, 2.0, 0.7, one_label=True),
-    "The same, 97% right": Cohort(6, 33, 0.5, 3.8, 0.7, one_label=True),
-    "20 uneven groups, one label each": Cohort(20, 10, 0.4, 1.5, 0.7, True, uneven=True),
-    "100 groups of 3, unrelated rows": Cohort(100, 3),
-    "200 rows, 4 classes, one of 3%": Cohort(200, 1, 0.03, 2.0, classes=4),
+    "200 rows, 99% predicted correctly": Cohort(200, separation=4.6),
+    "6 groups of 33 rows": Cohort(6, 33, shared=0.5),
+    "6 groups of 33 rows, one class in each": Cohort(6, 33, 0.5, 2.0, 0.7, one_label=True),
+    "The same, 97% predicted correctly": Cohort(6, 33, 0.5, 3.8, 0.7, one_label=True),
+    "20 groups of uneven size, one class in each": Cohort(20, 10, 0.4, 1.5, 0.7, True, uneven=True),
+    "100 groups of 3 unrelated rows": Cohort(100, 3),
+    "200 rows, 4 classes, the rarest 3%": Cohort(200, 1, 0.03, 2.0, classes=4),
 }
 TRAINING_CASES = {
     "200 rows of noise": Training(200, 10, 0.0),
     "200 rows, 5 features": Training(200, 5, 0.8),
     "100 rows, 40 features": Training(100, 40, 0.8),
     "400 rows, 16 events": Training(400, 5, 0.6, 0.025),
-    "12 groups of 10": Training(12, 5, 1.5, 0.5, 10),
+    "12 groups of 10 rows": Training(12, 5, 1.5, 0.5, 10),
 }
 
 
@@ -278,16 +304,26 @@ def training_case(case: Training, studies: int = STUDIES) -> tuple[Tally, dict]:
     return tally, verdicts
 
 
+def row_label(key: str) -> str:
+    name, _, verdict = key.partition(", ")
+    metric = name.removesuffix("_difference")
+    title = METRICS[metric].title if metric in METRICS else metric.replace("_", " ").capitalize()
+    if verdict:
+        return f"{title}: {VERDICTS[verdict]}"
+    return title if metric == name else f"{title}: difference between two models"
+
+
 def measure() -> dict[str, pd.DataFrame]:
     tables = {}
     for kind, cases, simulate in (
-        ("an external cohort", COHORT_CASES, cohort_case),
-        ("cross-validation", TRAINING_CASES, training_case),
+        ("in an external cohort", COHORT_CASES, cohort_case),
+        ("in cross-validation", TRAINING_CASES, training_case),
     ):
         results = {name: simulate(case) for name, case in cases.items()}
         for heading, columns in (
             ("Coverage", {name: tally.cells() for name, (tally, _) in results.items()}),
-            ("Verdicts, % (plain)", {name: rates(found) for name, (_, found) in results.items()}),
+            ("Verdicts", {name: rates(found) for name, (_, found) in results.items()}),
         ):
-            tables[f"{heading}: {kind}"] = pd.DataFrame(columns).reset_index(names="Metric")
+            table = pd.DataFrame(columns).rename(row_label)
+            tables[f"{heading} {kind}"] = table.reset_index(names="Score")
     return tables

@@ -1,14 +1,28 @@
-"""How often the 95% intervals for a number or a time to an event hold the truth. The target is 92%.
+"""
+This section measures how often the report's 95% intervals hold the true value when the outcome is a
+number or the time to an event. The target is at least 92%. Each case simulates 300 tables with
+fixed random seeds, and takes the true value from one large table. In the cross-validated cases, a
+linear or Cox model is fitted on five folds, twice over, and the true value is the mean score of
+those fits on new rows.
 
-Each case draws 300 seeded tables, and takes the truth from a large one. A cell gives the coverage
-in per cent and, in brackets, the interval's mean width over that of an exact one for the same
-estimates. Censoring is uniform, and removes up to 40% of the rows before the horizon. In the
-cross-validated cases a linear or Cox model is fitted on five folds, twice over, and the truth is
-the mean score of those fits on new rows.
+Under a score, a cell such as "97 (1.2)" says that the interval held the true value in 97% of the
+tables. It also says that the interval was on average 1.2 times as wide as an exact one, which would
+just match the real spread of the estimates.
 
-"False" is how often two equally good fixed models are told apart by the leading score (the target
-is 5%), and "power" how often a better one is found better. In brackets is the plain paired z test,
-which takes all rows for independent.
+The last two columns compare two finished models by the first score in the table. Two equally good
+models should be told apart in at most 5% of the tables, and a better one should be recognised as
+often as possible. Our rate is in per cent. The rate in brackets is that of the usual paired z test,
+which treats all rows as independent.
+
+### A number
+
+The MAE is the mean absolute error.
+
+### A time to an event
+
+The *hazard* is the rate of events for an average patient, per the span of time over which risks are
+predicted. Follow-up ends at evenly spread random times, which censors up to 40% of the rows within
+that span.
 """
 
 from dataclasses import replace
@@ -136,8 +150,8 @@ def _measure(case: Case) -> dict[str, str]:
     if verdicts:
         rates = 100 * np.mean(verdicts, axis=0)
         row |= {
-            "False": "{:.0f} ({:.0f})".format(*rates),
-            "Power": "{2:.0f} ({3:.0f})".format(*rates),
+            "Equal models told apart": "{:.0f} ({:.0f})".format(*rates),
+            "Better model recognised": "{2:.0f} ({3:.0f})".format(*rates),
         }
     return row
 

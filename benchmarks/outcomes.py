@@ -1,11 +1,34 @@
-"""`F1BoostRegressor` and `F1BoostSurvival` with their defaults, on real tables new to them.
+"""
+`F1BoostRegressor` predicts a number, and `F1BoostSurvival` predicts the time to an event. Both run
+here with their default settings, on real tables that played no part in choosing those settings.
 
-Every method gets the same five folds, with duplicate rows on one side; tables over 1,000 rows use
-the first two. Peers run with their defaults on one thread, with median-filled gaps and one-hot
-categories. Ridge and the penalised Cox model get scaled columns, and choose their penalty by
-cross-validation. The survival peers are scikit-survival's, and its tables, from SurvSet, are cut
-to 2,000 rows. The Brier score is the mean over the quartiles of the event times, weighted for
-censoring. The speed is the geometric mean of the ratios of CPU time.
+Every method gets the same five folds, and duplicate rows always share a fold. On a table of over
+1,000 rows, only the first two folds are predicted. The peers run with their default settings on one
+thread. For them, missing values are filled with the median, and each category becomes a yes/no
+column. Ridge regression and the penalised Cox model get scaled columns, and choose their penalty by
+cross-validation.
+
+On each table the methods are ranked, with 1 for the best, and the *mean rank* is the average over
+the tables. A figure that is *relative to ours* is the method's own divided by fuzzysift's, as a
+geometric mean over the tables. Times are processor times.
+
+### Predicting a number
+
+The *RMSE*, or root mean squared error, is the typical size of a prediction's error, so lower is
+better.
+
+### How often the 90% prediction intervals hold the true number
+
+An interval's *coverage* is the share of the cases in which it holds the true value. It should be
+0.9 here.
+
+### Predicting the time to an event
+
+The *C-index* is the share of the pairs of patients in which the one with the earlier event was
+given the higher risk, so higher is better. The *Brier score* is the mean squared error of the
+predicted risks, so lower is better. It is averaged over the three quartiles of the event times. It
+is weighted to allow for *censoring*, which is follow-up that ends before the event. The peers are
+those of scikit-survival. The tables come from SurvSet, and are cut to 2,000 rows.
 """
 
 import time
@@ -22,7 +45,7 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 import fuzzysift
-from benchmarks.boost_scores import memory
+from benchmarks.cache import memory
 from benchmarks.outcome_tables import NUMBER_CONFIRMATION, SURVIVAL_CONFIRMATION, load
 from fuzzysift.core.design import Design
 from fuzzysift.core.filling import NumericEncoder
@@ -119,15 +142,15 @@ def all_scores(kind: str, tables: list[str], methods: list[str]) -> pd.DataFrame
 
 
 def comparison(scores: pd.DataFrame) -> pd.DataFrame:
-    columns = {}
+    columns = {"Tables": scores.groupby("method").size()}
     for name in [name for name in LOWER_IS_BETTER if name in scores]:
         each = scores[name].unstack()
         columns[f"Mean rank in {name}"] = each.rank(axis=1, ascending=LOWER_IS_BETTER[name]).mean()
-        columns[f"{name} over ours"] = each.div(each[OURS], axis=0).apply(gmean)
+        columns[f"{name}, relative to ours"] = each.div(each[OURS], axis=0).apply(gmean)
     seconds = scores["seconds"].unstack()
-    columns["Fit time over ours"] = seconds.div(seconds[OURS], axis=0).apply(gmean)
+    columns["Time to fit, relative to ours"] = seconds.div(seconds[OURS], axis=0).apply(gmean)
     table = pd.DataFrame(columns).round(3)
-    return table.sort_values(table.columns[0]).reset_index(names="Method")
+    return table.sort_values(table.columns[1]).reset_index(names="Method")
 
 
 def measure() -> dict[str, pd.DataFrame]:
@@ -137,12 +160,14 @@ def measure() -> dict[str, pd.DataFrame]:
     covered = numbers["coverage"].dropna()
     intervals = {
         "Mean coverage": covered.mean(),
-        "Lowest": covered.min(),
-        "Highest": covered.max(),
-        "Share of tables from 87% to 93%": covered.between(0.87, 0.93).mean(),
+        "Lowest on any table": covered.min(),
+        "Highest on any table": covered.max(),
+        "Share of tables with a coverage from 0.87 to 0.93": covered.between(0.87, 0.93).mean(),
     }
     return {
-        f"A number, over {len(NUMBER_CONFIRMATION)} tables": comparison(numbers),
-        "The regressor's 90% prediction intervals": pd.DataFrame([intervals]).round(3),
-        f"Survival, over {len(SURVIVAL_CONFIRMATION)} tables": comparison(survival),
+        "Predicting a number": comparison(numbers),
+        "How often the 90% prediction intervals hold the true number": pd.DataFrame(
+            [intervals]
+        ).round(3),
+        "Predicting the time to an event": comparison(survival),
     }

@@ -1,26 +1,43 @@
-"""What each part of `F1BoostClassifier` adds, and how often the band around a curve is right.
+"""
+The full model is a weighted blend of [four parts](classifiers.md#how-the-model-works). This section
+shows what each part adds, and how far the band that is drawn around a feature's curve can be
+trusted.
 
-The ablation fits all parts once on each of five folds, and blends them again without one. It uses
-the papers' datasets apart from Adult and Bank. A part's weight is its median over those fits.
+### The model without each part
 
-The bands are measured on 100 simulated tables for each size, with a line, a curve, a step and three
-columns of noise, all correlated at 0.3. Coverage is the share of the drawn points at which the band
-holds the true effect, over the terms of the three columns that matter.
+All parts are fitted once for each of five folds, and are then blended again with one part left out.
+The tables are the papers' datasets apart from Adult and Bank. A part's weight is its median weight
+in the whole blend over those fits. Accuracy is the share of the rows put in the right class.
+
+### How often the 95% band holds the true curve
+
+For each number of rows, 100 tables are simulated. In each table, the effect of one column is a
+straight line, that of a second is a curve and that of a third is a step. Three more columns are
+*noise*, which means that they have no effect. All six are correlated at 0.3. Each figure is the
+share of the drawn points at which the band holds the column's true effect.
 """
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.boost_scores import test_rows
 from benchmarks.boost_tables import PAPERS, load
 from fuzzysift import F1BoostClassifier
 from fuzzysift.boost.boosted import BoostSettings
 from fuzzysift.boost.loss import Loss
 from fuzzysift.boost.training import PARTS, BlendTraining, blend
-from fuzzysift.core.columns import as_matrix, find_levels
+from fuzzysift.core.columns import as_matrix, code_levels, find_levels
+from fuzzysift.core.copies import duplicate_sets
+from fuzzysift.core.design import assign_folds
 from fuzzysift.core.outcome import log_probabilities, read_outcome
 
 EFFECTS = [lambda x: 0.7 * x, lambda x: np.abs(x), lambda x: 1.0 * (x > 0.3)]
+
+
+def test_rows(table: str, fold: int) -> np.ndarray:
+    """One of five folds that keep duplicate rows together."""
+    X, y = load(table)
+    units = duplicate_sets(np.asarray(code_levels(X, find_levels(X)), dtype=float))
+    return assign_folds(pd.factorize(y, sort=True)[0], units, 5, np.random.default_rng(0)) == fold
 
 
 def ablate(table: str, fold: int) -> list[dict]:
@@ -40,8 +57,10 @@ def ablate(table: str, fold: int) -> list[dict]:
         training.shares[kept] = blend(training.sample, held_out[kept])
         scores, truth = training.model().scores(matrix[test]), outcome.take(test)
         accuracy = 100 * np.mean(log_probabilities(scores).argmax(axis=0) == truth.codes)
-        found = {"Accuracy": accuracy, "Log loss": truth.loss(scores)}
-        rows.append({"Left out": dropped, "Its weight": shares.get(dropped, np.nan)} | found)
+        found = {"Accuracy, %": accuracy, "Log loss": truth.loss(scores)}
+        rows.append(
+            {"Part left out": dropped, "That part's weight": shares.get(dropped, np.nan)} | found
+        )
     return rows
 
 
@@ -56,15 +75,19 @@ def band_coverage(rows: int, runs: int = 100) -> dict:
             curve = model.term_surface(f"V{column + 1}", X, y)
             truth = effect(curve["x"]) - effect(X[:, column]).mean()
             covered[column].append(truth.between(curve["low"], curve["high"]).mean())
-    return {"Rows": rows} | dict(zip(["Line", "Curve", "Step"], np.mean(covered, 1), strict=True))
+    return {"Rows": rows} | dict(
+        zip(["Straight line", "Curve", "Step"], np.mean(covered, 1), strict=True)
+    )
 
 
 def measure() -> dict[str, pd.DataFrame]:
     tables = [table for table in PAPERS if table not in ("adult", "bank")]
     fits = pd.DataFrame(row for table in tables for fold in range(5) for row in ablate(table, fold))
-    measures = {"Its weight": "median", "Accuracy": "mean", "Log loss": "mean"}
-    ablation = fits.groupby("Left out", sort=False).agg(measures)
+    measures = {"That part's weight": "median", "Accuracy, %": "mean", "Log loss": "mean"}
+    ablation = fits.groupby("Part left out", sort=False).agg(measures)
     return {
-        "The model without each part": ablation.round(3).round({"Accuracy": 1}).reset_index(),
-        "Coverage of the 95% band": pd.DataFrame(map(band_coverage, (200, 1000, 4000))).round(2),
+        "The model without each part": ablation.round(3).round({"Accuracy, %": 1}).reset_index(),
+        "How often the 95% band holds the true curve": pd.DataFrame(
+            map(band_coverage, (200, 1000, 4000))
+        ).round(2),
     }

@@ -1,17 +1,44 @@
-"""What the default selector finds beside the plain tests, and whether what it says is true.
+"""
+This section compares what the default selector finds with what the usual statistical tests find.
+It also checks the shapes and effects that the selector reports. Every rate comes from 100 or more
+newly simulated tables, which `benchmarks/selection_cases.py` describes. An outcome that is a number
+has heavy tails. Survival times are often tied, and their censoring depends on a feature.
 
-Every rate is from 100 or more fresh tables, which `benchmarks/selection_cases.py` describes. Shifts
-has 80 rows and 1,000 columns, of which 40 are 0.9 higher in one class. Pairs has 30 patients and
-200 columns, of which 20 differ. Real tables take part if `FUZZYSIFT_REAL` names their folder. With
-more than two classes, Kruskal and Wallis's test stands in for Wilcoxon's.
+### Power beside the usual tests
 
-A trend is linear in a normal column, or in the logarithm of a skewed one. A step is at 0.3 in a
-normal column. Both have 400 rows and nine columns of noise. The weak window covers a quarter of one
-of 30 uniform columns, and its effect is given as a share of the true one, on the log scale for
-ratios. Numbers have heavy tails. Survival times are tied, and censoring depends on a feature.
+*Power* is the share of the real effects that a method finds. The unpaired tables have 80 rows and
+1,000 columns, of which 40 are 0.9 standard deviations higher in one class. The paired tables have
+two rows from each of 30 patients and 200 columns, of which 20 differ between the classes.
 
-R's maxstat (Wilcoxon scores, Lausen and Schumacher's p-value) tries one cut in each of ten columns,
-as shipped and with Bonferroni's correction. The weak step is 0.8 in log odds.
+By default the selector holds the chance of any false finding to 5%, as Bonferroni's correction
+does. With `--fdr`, it holds the expected share of false findings to 5%, as Benjamini and Hochberg's
+procedure does.
+
+### Features found in real omics tables
+
+These are real tables of metabolites, proteins and gene expression, so it is not known which
+features truly matter. The counts are totals over the tables. With more than two classes, Kruskal
+and Wallis's test stands in for Wilcoxon's.
+
+### Telling a trend from a step
+
+A smooth trend should not be reported as a threshold or a window, because a reader would take its
+edge for a cut-off. The trend here is a straight line in a normally distributed column, or in the
+logarithm of a skewed one. The step lies at 0.3 in a normally distributed column. Each table has 400
+rows, and nine further columns of noise.
+
+### The size of a weak effect
+
+A weak effect is found mostly when chance has exaggerated it, so the selector corrects its estimate.
+Here a weak window covers a quarter of one of 30 evenly spread columns. The estimates are given as a
+share of the true effect, so 100% is right. Odds ratios and hazard ratios are compared on the log
+scale. The intervals are the reported 95% intervals.
+
+### Finding one cut-off, beside R's maxstat
+
+One of ten columns has a weak step of 0.8 in the log odds. R's maxstat package looks for the best
+cut-off in each column, with Wilcoxon scores and Lausen and Schumacher's p-value. It is shown as it
+comes, and with Bonferroni's correction for the ten columns.
 """
 
 import shutil
@@ -73,8 +100,8 @@ def power_rows():
         return stats.wilcoxon(case.X[1::2] - case.X[::2]).pvalue
 
     for name, make, peer, test, target in (
-        ("Shifts", cases.shifts, "t-test", t_test, "90%"),
-        ("Pairs", cases.pairs, "signed ranks", signed_ranks, "85%"),
+        ("Unpaired", cases.shifts, "t-test", t_test, "90%"),
+        ("Paired", cases.pairs, "signed-rank test", signed_ranks, "85%"),
     ):
         found = np.array([discoveries(selector, test(case)) for case, selector in fits(make)])
         real, false = np.split(found, [len(make(0).planted)], axis=2)
@@ -86,13 +113,13 @@ def power_rows():
         for place, (error, rates) in zip((0, 2), errors.items(), strict=True):
             yield {
                 "Case": name,
-                "Error": error,
-                "Rate": f"{rates[:, 0].mean():.1%}",
-                "Found": f"{power[place]:.0%}",
-                "Peer": f"{peer}, {'Benjamini-Hochberg' if place else 'Bonferroni'}",
-                "Peer's rate": f"{rates[:, 1].mean():.1%}",
-                "Peer found": f"{power[place + 1]:.0%}",
-                "Ratio": f"{power[place] / power[place + 1]:.0%}",
+                "Error that is held to 5%": error,
+                "Our error rate": f"{rates[:, 0].mean():.1%}",
+                "Our power": f"{power[place]:.0%}",
+                "Usual test": f"{peer}, {'Benjamini-Hochberg' if place else 'Bonferroni'}",
+                "Its error rate": f"{rates[:, 1].mean():.1%}",
+                "Its power": f"{power[place + 1]:.0%}",
+                "Our power, relative to its power": f"{power[place] / power[place + 1]:.0%}",
                 "Target": target,
             }
 
@@ -105,17 +132,31 @@ def omics_counts():
         test = stats.mannwhitneyu if len(by_class) == 2 else stats.kruskal
         p_values = test(*by_class, nan_policy="omit").pvalue
         counts[name] = discoveries(cases.Case(X, y).fit(FIRST_SEED), p_values).sum(axis=1)
-    columns = ["Default", "Wilcoxon, Bonferroni", "With `--fdr`", "Wilcoxon, Benjamini-Hochberg"]
-    table = pd.DataFrame(counts | {"All": sum(counts.values())}, index=columns).T
-    return table.reset_index(names="Table")
+    columns = [
+        "Our default",
+        "Wilcoxon, Bonferroni",
+        "Ours with `--fdr`",
+        "Wilcoxon, Benjamini-Hochberg",
+    ]
+    table = pd.DataFrame(counts, index=columns).T
+    return {
+        "Features found in real omics tables": pd.DataFrame(
+            [{"Tables": len(table), **table.sum()}]
+        ),
+        "Features found in each omics table": table.reset_index(names="Table"),
+    }
 
 
 def shape_rows():
     for kind in KINDS:
         for name, make, target in (
-            ("Trend", cases.trend, "at most 10%"),
-            ("Skewed trend", partial(cases.trend, skewed=True), "at most 10%"),
-            ("Step", cases.step, "70%, covered in 90%"),
+            ("Trend", cases.trend, "at most 10% called a threshold or window"),
+            (
+                "Skewed trend",
+                partial(cases.trend, skewed=True),
+                "at most 10% called a threshold or window",
+            ),
+            ("Step", cases.step, "70% called a threshold, 90% hold the edge"),
         ):
             found = first_feature(fits(partial(make, kind=kind)))
             sharp = found[found["kind"] == "threshold"]
@@ -127,7 +168,9 @@ def shape_rows():
                 "Found": f"{len(found) / RUNS:.0%}",
                 "Called a threshold": f"{len(sharp) / RUNS:.0%}",
                 "Called a window": f"{(found['kind'] == 'window').sum() / RUNS:.0%}",
-                "Edge covered": f"{covered:.0%}" if name == "Step" else "–",
+                "Thresholds whose 95% interval holds the true edge": f"{covered:.0%}"
+                if name == "Step"
+                else "–",
                 "Target": target,
             }
 
@@ -143,11 +186,11 @@ def effect_rows():
             yield {
                 "Outcome": kind,
                 "Rows": rows,
-                "Found": f"{len(found) / runs:.0%} of {runs}",
-                "As observed": f"{observed.mean():.0%}",
-                "Corrected": f"{effect.mean():.0%}",
-                "Covered": f"{np.mean((low <= 1) & (high >= 1)):.0%}",
-                "Target": "80-120%, covered in 90%",
+                "Runs in which it was found": f"{len(found) / runs:.0%} of {runs}",
+                "Estimate before correction": f"{observed.mean():.0%}",
+                "Estimate after correction": f"{effect.mean():.0%}",
+                "Intervals that hold the true effect": f"{np.mean((low <= 1) & (high >= 1)):.0%}",
+                "Target": "estimate 80-120%, 90% hold the effect",
             }
 
 
@@ -173,7 +216,7 @@ def one_cut_rows():
             "Method": method,
             "Step found": f"{found[:, 0].mean():.0%}",
             "Runs with a false feature": f"{found[:, 1:].any(axis=1).mean():.0%}",
-            "Log odds ratio, of the true one": f"{np.mean(effects) / WEAK_STEP:.0%}",
+            "Log odds ratio, as a share of the true one": f"{np.mean(effects) / WEAK_STEP:.0%}",
         }
 
     fitted = list(fits(weak_step, RUNS, FIRST_SEED + 1000))
@@ -192,9 +235,9 @@ def one_cut_rows():
 
 def measure():
     return {
-        "Power beside the plain tests": pd.DataFrame(power_rows()),
-        "Features found in real omics tables": omics_counts(),
-        "Shapes": pd.DataFrame(shape_rows()),
-        "The effect of a weak window": pd.DataFrame(effect_rows()),
-        "One cut, beside R's maxstat": pd.DataFrame(one_cut_rows()),
+        "Power beside the usual tests": pd.DataFrame(power_rows()),
+        **omics_counts(),
+        "Telling a trend from a step": pd.DataFrame(shape_rows()),
+        "The size of a weak effect": pd.DataFrame(effect_rows()),
+        "Finding one cut-off, beside R's maxstat": pd.DataFrame(one_cut_rows()),
     }

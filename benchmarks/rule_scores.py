@@ -9,16 +9,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from joblib import Memory
 from threadpoolctl import threadpool_limits
 
+from benchmarks.cache import memory
 from benchmarks.real_tables import load
 from fuzzysift.core.design import Design
 from fuzzysift.core.filling import NumericEncoder
 
 FOLDS, MOST_ROWS = 3, 3000
 PEERS = ["FasterRisk", "FIGS", "RuleFit", "lasso"]
-memory = Memory(Path(__file__).parent / ".cache", verbose=0)
 
 
 @cache

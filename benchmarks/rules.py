@@ -1,8 +1,37 @@
-"""`FuzzyRuleClassifier` with ten rules on real two-class tables of up to 3,000 rows, in three
-folds. Its defaults were chosen on other tables. Each peer is held to ten terms: FasterRisk on
-indicators of the deciles, imodels' FIGS and RuleFit, and the lasso with a cross-validated penalty.
-The peers need `pip install fasterrisk imodels` in an environment of their own, whose Python is
-named by `PEERS_PYTHON`. Times are CPU seconds on one thread.
+"""
+The *rule card*, `FuzzyRuleClassifier`, is a model of at most ten rules that can be worked out by
+hand. This section shows how much accuracy that costs, and whether the card finds rules where there
+are none.
+
+### The card against other small models
+
+The tables are the real ones with two classes from the first section, cut to 3,000 rows and dealt
+into three folds. The card's default settings were chosen on other tables. Each peer is also held to
+ten terms. FasterRisk gets yes/no columns that cut each feature at its deciles. FIGS and RuleFit
+come from the imodels package. The lasso is a logistic regression whose penalty is chosen by
+cross-validation. The full model is shown for comparison, and is not ranked.
+
+The *calibration slope* is 1 if the predicted risks are as extreme as they should be. Below 1 they
+are too extreme, and above 1 they are too cautious. Times are processor seconds on one thread.
+
+### Tables of pure noise
+
+Nothing in these tables predicts the outcome, so the card should be empty.
+
+### Weak signals
+
+These simulated tables do hold a signal. In a *trend*, the risk rises steadily with a column. In a
+*window*, it is higher between two values of a column. For comparison, a logistic regression on all
+columns is judged by its likelihood ratio test.
+
+### The card for numbers and survival times
+
+Each model is fitted on two thirds of a table, and is scored on the other third. *R²* is the share
+of the number's variance that the model explains.
+
+### Time and memory of fitting a card
+
+The memory is the peak of a new process that generates the table and fits the card.
 """
 
 import resource
@@ -61,12 +90,14 @@ def comparison() -> dict[str, pd.DataFrame]:
         "Mean log loss": loss.mean().round(4),
         "Mean rank in log loss": loss.drop(columns=FULL).rank(axis=1).mean().round(2),
         "Median calibration slope": slope.median().round(2),
-        "Median fit, s": seconds.median().round(3),
-        "Median fit, times the card's": seconds.div(seconds[CARD], axis=0).median().round(1),
+        "Median seconds to fit": seconds.median().round(3),
+        "Median time to fit, relative to the card's": seconds.div(seconds[CARD], axis=0)
+        .median()
+        .round(1),
     }
     summary = pd.DataFrame(summary).loc[methods].reset_index(names="Method")
     return {
-        f"Over {len(CONFIRMATION)} tables": summary,
+        "The card against other small models": summary,
         "AUC on each table": auc.round(3).reset_index(names="Table"),
     }
 
@@ -95,13 +126,13 @@ def noise() -> pd.DataFrame:
         "15 events in 300 rows": simulated(share=0.05),
         "60 rows × 500 columns": simulated(60, 500),
         "300 rows from 20 patients": simulated(groups=20),
-        "Weights that follow a feature": simulated(weighted=True),
+        "Row weights that depend on a feature": simulated(weighted=True),
     }
     rows = []
     for case, tables in cases.items():
         none = [FuzzyRuleClassifier().fit(X, y, **options).rules_.empty for X, y, options in tables]
         rows.append((case, len(none), f"{np.mean(none):.1%}"))
-    return pd.DataFrame(rows, columns=["Noise", "Runs", "Runs without a rule"])
+    return pd.DataFrame(rows, columns=["Case", "Runs", "Runs without a rule"])
 
 
 def power() -> pd.DataFrame:
@@ -126,14 +157,23 @@ def power() -> pd.DataFrame:
             runs.append((bool(card.rules), chi2.sf(2 * gain, 20) < 0.05, np.sum(idle)))
         found, plain, idle = np.mean(runs, axis=0)
         rows.append((case, f"{found:.0%}", f"{plain:.0%}", round(idle, 2)))
-    headings = ["Any rule", "Logistic regression, p < 0.05", "Idle columns on a card"]
+    headings = [
+        "Runs in which the card has a rule",
+        "Runs in which logistic regression has p < 0.05",
+        "Columns without an effect on the card, on average",
+    ]
     return pd.DataFrame(rows, columns=["Signal in 300 rows × 20 columns", *headings])
 
 
 def other_outcomes() -> pd.DataFrame:
     kinds = {
         "number": ("R²", outcome_tables.NUMBER_CONFIRMATION, FuzzyRuleRegressor, F1BoostRegressor),
-        "survival": ("C", outcome_tables.SURVIVAL_CONFIRMATION, FuzzyRuleSurvival, F1BoostSurvival),
+        "survival": (
+            "C-index",
+            outcome_tables.SURVIVAL_CONFIRMATION,
+            FuzzyRuleSurvival,
+            F1BoostSurvival,
+        ),
     }
     rows = []
     for kind, (metric, tables, *estimators) in kinds.items():
@@ -147,8 +187,8 @@ def other_outcomes() -> pd.DataFrame:
                 covered.append(y[test].between(*models[0].predict_interval(X[test]).T).mean())
         inside = f"{np.mean(covered):.1%}" if covered else None
         rows.append((kind, len(tables), f"Mean {metric}", *np.mean(found, axis=0).round(3), inside))
-    headings = ["Outcome", "Tables", "On a held-out third", CARD, FULL]
-    return pd.DataFrame(rows, columns=[*headings, "Inside the card's 90% intervals"])
+    headings = ["Outcome", "Tables", "Score", CARD, FULL]
+    return pd.DataFrame(rows, columns=[*headings, "True values inside the card's 90% intervals"])
 
 
 def timed_fit(shape: tuple[int, int]) -> tuple[str, float, float]:
@@ -166,13 +206,13 @@ def scale() -> pd.DataFrame:
     shapes = [(1000, 20), (10_000, 20), (100_000, 20), (1_000_000, 20), (500, 20_000)]
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as fresh:
         rows = list(fresh.map(timed_fit, shapes))
-    return pd.DataFrame(rows, columns=["Rows × columns", "Fit, s", "Peak of the process, GB"])
+    return pd.DataFrame(rows, columns=["Rows × columns", "Seconds to fit", "Peak memory, GB"])
 
 
 def measure() -> dict[str, pd.DataFrame]:
     return comparison() | {
-        "Noise": noise(),
+        "Tables of pure noise": noise(),
         "Weak signals": power(),
-        "Numbers and survival times": other_outcomes(),
-        "Scale": scale(),
+        "The card for numbers and survival times": other_outcomes(),
+        "Time and memory of fitting a card": scale(),
     }

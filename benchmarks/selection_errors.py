@@ -1,32 +1,53 @@
-"""False discoveries, recall and stability of feature selection.
+"""
+The *selector*, `FuzzyFeatureSelector`, reports the features that matter for the outcome. This
+section shows how often it reports a feature that does not matter (a *false discovery*), what share
+of the real ones it finds (its *recall*), and whether it gives the same answer twice.
 
-Each run draws a new table, or a new shuffle of the labels, and seeds the selector anew. The
-default gets 100 runs of every case, so a true rate of 5% shows as 9% or less 19 times in 20.
-Wilcoxon's test, with Bonferroni's correction, gets the same tables where there are two classes.
-`.paper()` and BorutaPy (its README's settings, confirmed features, raw columns) are far slower, so
-they get the first 3 of the main cases. Only the default uses groups, sites and covariates.
+Each run draws a new table, or shuffles a real table's labels anew, and gives the selector a new
+random seed. The default method gets 100 runs of every case, so a true rate of 5% shows as 9% or
+less 19 times in 20. Only this method is told of groups, sites and covariates.
 
-A planted table has 400 rows and 100 uniform columns. Each of three intervals adds 3 to the log
-odds of a class, which start at -2. Overlap is the intersection over union of the true interval
-and the reported ranges that favour its class, averaged over the planted features that were found.
-BorutaPy reports no ranges. Columns that are correlated with a planted one count neither way.
-Patient tables have 40 patients and 50 columns of noise that is alike within a patient.
-`benchmarks/selection_cases.py` describes the other tables. Numbers have heavy tails. Survival
-times are tied, and their censoring depends on a feature.
+Where there are two classes, Wilcoxon's rank-sum test gets the same tables. It has *Bonferroni's
+correction*, which divides the 5% level by the number of columns. The published method (`.paper()`)
+and BorutaPy are far slower, so they get only the first three runs of the main cases. BorutaPy has
+the settings of its README and the raw columns, and only the features that it confirms are counted.
 
-Stability is the Jaccard index between the feature sets of all pairs of five fits.
+### False discoveries in pure noise
+
+No feature matters in these tables, so a false one should be reported in at most 5% of the runs. The
+tables of patients have 40 patients and 50 columns of noise, which is alike in the rows of one
+patient. The outcome is a class unless the case says otherwise. An outcome that is a number has
+heavy tails, which means frequent outliers. Survival times are often tied, and their censoring
+depends on a feature. `benchmarks/selection_cases.py` describes the other tables.
+
+### Finding ranges that were planted
+
+To *plant* a range is to simulate a table in which that range is known to matter. The first five
+cases have 400 rows and 100 columns, whose values are spread evenly from 0 to 1. The log odds of a
+class start at -2, and each of three planted ranges adds 3 to them. A column that is correlated with
+a planted one counts neither as found nor as false. In the last case, the class depends on whether
+two columns have the same sign, so neither column shows anything alone.
+
+The *overlap* compares the true range with the reported ranges that favour its class. It is the
+length that they share, divided by the length that they cover together, so 1 is a perfect match. It
+is averaged over the planted features that were found. BorutaPy reports no ranges.
+
+### Stability on Sonar
+
+The default method is fitted five times on one table, and each pair of fits is compared. Their
+*agreement* is the Jaccard index: the number of features that both report, divided by the number
+that either reports.
 """
 
 from functools import partial
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from joblib import Memory
 from scipy.stats import mannwhitneyu
 
 from benchmarks import selection_cases as cases
+from benchmarks.cache import memory
 from fuzzysift import FuzzyFeatureSelector
 from fuzzysift.evaluation.baselines import plain_boruta
 from fuzzysift.tables.catalogue import load
@@ -42,7 +63,7 @@ def shuffled(table, seed):
     return cases.Case(table.features.to_numpy(), labels)
 
 
-@Memory(Path(__file__).parent / ".cache", verbose=0).cache
+@memory.cache
 def boruta_support(X, y, seed):
     return plain_boruta(seed, 1).fit(X, y).support_
 
@@ -93,7 +114,7 @@ def compare(contests):
     )
 
 
-def stability(name, table, target):
+def stability(table):
     X, y = table.features, table.labels
 
     def fit(varied, seed):
@@ -108,12 +129,10 @@ def stability(name, table, target):
         sets = [fit(varied, seed) for seed in range(first, first + FITS)]
         indices = [len(a & b) / max(len(a | b), 1) for a, b in combinations(sets, 2)]
         yield {
-            "Table": name,
-            "Between": varied,
-            "Fewest features": min(map(len, sets)),
-            "Mean Jaccard": f"{np.mean(indices):.2f}",
-            "Lowest Jaccard": f"{min(indices):.2f}",
-            "Target": target,
+            "The fits differ in their": varied,
+            "Fewest features found": min(map(len, sets)),
+            "Mean agreement": f"{np.mean(indices):.2f}",
+            "Lowest agreement": f"{min(indices):.2f}",
         }
 
 
@@ -128,47 +147,52 @@ def measure():
         ("Patients, 8 rows each", patients, EVERYONE),
         ("Patients, 1-24 rows each", partial(patients, design="unequal"), ALONE),
         ("Ill patients have fewer rows", partial(patients, design="uneven"), ALONE),
-        ("Patients with both labels", partial(patients, design="mixed labels"), ALONE),
-        ("Copied rows, no groups", cases.copied_rows, ALONE),
-        ("Categories, gaps, ties, rare classes", cases.mixed_types, ALONE),
-        ("Pairs", partial(cases.pairs, shifted=0), ALONE),
+        ("Patients with rows in both classes", partial(patients, design="mixed labels"), ALONE),
+        ("Copied rows, with no groups named", cases.copied_rows, ALONE),
+        ("Categories, missing values, ties and rare classes", cases.mixed_types, ALONE),
+        ("One row of each class from every patient", partial(cases.pairs, shifted=0), ALONE),
         ("Five large groups with both classes", partial(cases.years, real=False), ALONE),
         ("Six patients, two tissues, 20 replicates", cases.tissues, ALONE),
         ("Skewed and tied columns, 5% prevalence", awkward, QUICK),
-        ("Markers that follow age", markers, QUICK),
-        ("The same, curved effect and gaps in age", curved, ALONE),
-        ("Sites", cases.centres, QUICK),
+        ("Markers that only reflect age", markers, QUICK),
+        ("The same, with a curved effect of age and some ages missing", curved, ALONE),
+        ("Sites that differ in features and outcome", cases.centres, QUICK),
         *(
             (f"{kind.capitalize()}: {name}", partial(make, kind=kind), ALONE)
             for kind in ("number", "survival")
             for name, make in (
-                ("skew and ties", awkward),
-                ("age", curved),
-                ("sites", cases.centres),
+                ("skewed and tied columns", awkward),
+                ("markers that only reflect age", curved),
+                ("sites that differ", cases.centres),
             )
         ),
     ]
     narrow, wide = ((0.45, 0.55), (0.9, 1), (0, 0.1)), ((0.3, 0.7), (0.6, 1), (0, 0.5))
     signal = [
-        ("Widths 0.2-0.25", planted, EVERYONE, found),
-        ("Widths 0.1", partial(planted, intervals=narrow), QUICK, found),
-        ("Widths 0.4-0.5", partial(planted, intervals=wide), ALONE, found),
+        ("Ranges 0.2 to 0.25 wide", planted, EVERYONE, found),
+        ("Ranges 0.1 wide", partial(planted, intervals=narrow), QUICK, found),
+        ("Ranges 0.4 to 0.5 wide", partial(planted, intervals=wide), ALONE, found),
         ("Columns correlated at 0.8", partial(planted, correlation=0.8), ALONE, found),
         ("Three classes", partial(planted, classes=3), ALONE, found),
         ("A trend and a window among markers of age", cases.age, ALONE, "90% found"),
-        ("The same, curved effect of age", partial(cases.age, curved=True), ALONE, "90% found"),
-        ("Shifts within five large groups", cases.years, ALONE),
-        ("Exclusive or, 100 columns", cases.together, EVERYONE, "90% found"),
+        (
+            "The same, with a curved effect of age",
+            partial(cases.age, curved=True),
+            ALONE,
+            "90% found",
+        ),
+        ("Classes that differ within five large groups", cases.years, ALONE),
+        ("Two of 100 columns that matter only together", cases.together, EVERYONE, "90% found"),
     ]
-    repeats = [
-        *stability("Sonar", sonar, "9 features, Jaccard 0.9"),
-        *stability("WDBC", wdbc, "–"),
-        *stability("SPECTF", load("spectf"), "–"),
-    ]
+    others = {"WDBC": wdbc, "SPECTF": load("spectf")}
+    repeats = [{"Table": name} | row for name, table in others.items() for row in stability(table)]
     return {
-        "Discoveries in noise": compare(noise).drop(
+        "False discoveries in pure noise": compare(noise).drop(
             columns=["Planted features found", "Overlap", "Target"]
         ),
-        "Planted ranges": compare(signal),
-        "Stability of the default": pd.DataFrame(repeats),
+        "Finding ranges that were planted": compare(signal),
+        "Stability on Sonar": pd.DataFrame(stability(sonar)).assign(
+            Target="9 features, agreement 0.9"
+        ),
+        "Stability on other tables": pd.DataFrame(repeats),
     }

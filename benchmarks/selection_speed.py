@@ -1,15 +1,24 @@
-"""Time and memory of feature selection, on one thread with warm kernels.
+"""
+This section gives the time and memory that the selector needs on one thread.
 
-`.paper()` is timed from Sonar's raw columns to its ranges. Its peers are given the 1,260
-membership columns ready-made, with the same 500 trees, 99 rounds and α = 0.01: BorutaPy on
-scikit-learn's forest, and R's Boruta on ranger if `Rscript` has it.
+### Selection time
 
-The default is timed against BorutaPy at its README's settings on the raw columns, with Adult's
-categories as codes. That peer is stopped after 90 seconds, and the ratio is then a lower bound.
-The spectra are smooth noise with three bands that differ between two classes. Peak memory is
-that of a new process that imports the library, makes the spectra and fits.
+The published method, `.paper()`, is timed on Sonar from the raw columns to the ranges. On the way
+it turns the features into 1,260 columns of fuzzy memberships, which its peers are given ready-made.
+They use the same 500 trees, 99 rounds and significance level of 0.01. The peers are BorutaPy with
+scikit-learn's forest and, if it is installed, R's Boruta with the ranger forest.
 
-Growth is measured on random subsets of Adult's rows.
+The default method is timed against BorutaPy with the settings of its README, on the raw columns and
+with Adult's categories coded as numbers. BorutaPy is stopped after 90 seconds, and the sign > then
+marks a lower bound. The spectra are smooth noise, with three bands that differ between two classes.
+
+### Selection memory
+
+This is the peak of a new process that imports the library, generates the spectra and fits.
+
+### Selection time by rows
+
+The default method is timed on random subsets of Adult's rows.
 """
 
 import resource
@@ -81,7 +90,7 @@ def row(work, ours, peer, theirs, target):
         "Seconds": f"{ours:.2f}",
         "Peer": peer,
         "Peer's seconds": f"{bound}{theirs:.1f}",
-        "Faster by": f"{bound}{theirs / ours:.1f}x",
+        "Times faster": f"{bound}{theirs / ours:.1f}x",
         "Target": target,
     }
 
@@ -134,7 +143,11 @@ def measure():
     # A fork server is small, whereas a child of this process would inherit its peak.
     with ProcessPoolExecutor(1, mp_context=get_context("forkserver")) as pool:
         peak = pool.submit(spectra_peak_megabytes).result()
-    memory = {"Work": "Default on 500 × 20,000 spectra", "Peak MB": peak, "Target": "under 1,500"}
+    memory = {
+        "Work": "Default on 500 × 20,000 spectra",
+        "Peak memory, MB": peak,
+        "Target": "under 1,500",
+    }
     return {
         "Selection time": pd.DataFrame(speeds),
         "Selection memory": pd.DataFrame([memory]),

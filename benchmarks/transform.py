@@ -1,8 +1,14 @@
-"""Fit and prediction on Adult's given split, for one F¹-transform and for the 100-tree forest.
+"""
+`F1TransformClassifier` is the classifier of the first paper. It reduces a table to a few *principal
+components*, which are weighted sums of the columns, and lays a grid over them.
 
-The transform uses nine principal components and one partition size, and its time includes the
-PCA. The forest runs on the original features with one-hot categories. Each has one thread, and
-kernels are compiled beforehand. A finer partition occupies more cells, so three sizes are shown.
+### One F¹-transform on Adult
+
+Each time covers fitting on Adult's training file and predicting its test file, on one thread. The
+transform uses nine components and one size of grid, and its time includes finding the components. A
+grid with more *nodes*, or points along each axis, has more occupied cells, so three sizes are
+shown. The peer is a random forest of 100 trees on the original features, with each category as a
+yes/no column.
 """
 
 import pandas as pd
@@ -27,5 +33,12 @@ def measure() -> dict[str, pd.DataFrame]:
         for n_nodes in (3, 5, 7):
             own = timed(F1TransformClassifier(9, n_nodes, variant=variant))
             rows.append((variant, n_nodes, own, forest, forest / own, "2"))
-    columns = ["Variant", "Nodes", "Seconds", "Forest's seconds", "Times faster", "Target"]
+    columns = [
+        "Variant",
+        "Nodes on each axis",
+        "Seconds",
+        "Forest's seconds",
+        "Times faster",
+        "Target",
+    ]
     return {"One F¹-transform on Adult": pd.DataFrame(rows, columns=columns).round(2)}

@@ -1,11 +1,21 @@
-"""`C50Classifier` against scikit-learn's entropy tree and, if it is installed, R's C50.
+"""
+`C50Classifier` is a decision tree that follows the rules of the program C5.0. It is timed against
+scikit-learn's tree with the entropy criterion and, if it is installed, against R's C50 package.
+Everything runs on one thread.
 
-Everything runs on one thread with compiled kernels. Leave-one-out is timed in full for
-`C50Classifier` and scikit-learn, which refits without each row. R refits for 20 evenly spaced
-rows, and its time is scaled to all rows. Agreement is with C50 0.2.0's stored predictions.
+### Leaving out one row at a time
 
-The large tables are seeded normal noise, with a noisy class that depends on three columns.
-scikit-learn's tree is not pruned, and C5.0's is.
+In *leave-one-out* testing, each row is predicted by a tree that was fitted on all the other rows.
+This is timed in full for `C50Classifier`, and for scikit-learn, which fits a new tree for each row.
+R fits new trees for only 20 evenly spaced rows, and its time is scaled up to all rows. The
+agreement is the share of the rows that get the same class as in the stored predictions of C50
+0.2.0. The tables are seven of the papers' datasets.
+
+### Fitting one tree
+
+These tables hold normally distributed random numbers, and the class depends on three of the columns
+and on chance. `C50Classifier` prunes its tree, which means that it cuts back weak branches, and
+scikit-learn does not.
 """
 
 import shutil
@@ -25,6 +35,7 @@ from fuzzysift.tables.catalogue import load
 REFERENCE = Path(__file__).parents[1] / "tests" / "reference"
 DATASETS = ["sonar", "pima", "wdbc", "climate", "spectf", "spectf349", "ecoli"]
 SHAPES = [(50_000, 20), (200_000, 20), (500, 20_000)]
+AGREEMENT, FASTER = "Agreement with C5.0, %", "Times faster than scikit-learn"
 R_SCRIPT = """
 if (!requireNamespace("C50", quietly = TRUE)) { cat("nan"); quit() }
 table <- read.csv(commandArgs(TRUE)[1]); y <- factor(table$y); table$y <- NULL
@@ -62,12 +73,12 @@ def leave_one_out_row(name: str) -> dict[str, object]:
     agreement = np.mean(classes[predict_each()] == reference["predicted"])
     ours, theirs = seconds(predict_each, repeats=3), seconds(partial(refit_entropy_tree, X, y))
     return {
-        "Dataset": name,
-        "Agreement, % (target 99)": round(100 * agreement, 1),
-        "C50Classifier, s": round(ours, 3),
-        "scikit-learn, s": round(theirs, 2),
-        "Times faster (target 10)": round(theirs / ours),
-        "R C50, s": round(r_seconds(X, y), 1),
+        "Table": name,
+        AGREEMENT: round(100 * agreement, 1),
+        "C50Classifier, seconds": round(ours, 3),
+        "scikit-learn, seconds": round(theirs, 2),
+        FASTER: round(theirs / ours),
+        "R's C50, seconds": round(r_seconds(X, y), 1),
     }
 
 
@@ -78,15 +89,23 @@ def fit_row(rows: int, features: int) -> dict[str, object]:
     ours, theirs = (seconds(partial(tree.fit, X, y)) for tree in (C50Classifier(), entropy_tree()))
     return {
         "Rows × features": f"{rows:,} × {features:,}",
-        "C50Classifier, s": round(ours, 2),
-        "scikit-learn, s": round(theirs, 2),
+        "C50Classifier, seconds": round(ours, 2),
+        "scikit-learn, seconds": round(theirs, 2),
         "Times faster (no target)": round(theirs / ours, 1),
     }
+
+
+def summary(each: pd.DataFrame) -> pd.DataFrame:
+    targets = {AGREEMENT: 99, FASTER: 10}
+    rows = [(name, each[name].min(), each[name].max(), aim) for name, aim in targets.items()]
+    columns = ["Measure", "Lowest on any table", "Highest on any table", "Target"]
+    return pd.DataFrame(rows, columns=columns, dtype=object)
 
 
 def measure() -> dict[str, pd.DataFrame]:
     leave_one_out = pd.DataFrame(map(leave_one_out_row, DATASETS)).dropna(axis="columns")
     return {
-        "Leave-one-out C5.0": leave_one_out,
+        "Leaving out one row at a time": summary(leave_one_out),
+        "Leave-one-out on each table": leave_one_out,
         "Fitting one tree": pd.DataFrame(fit_row(*shape) for shape in SHAPES),
     }

@@ -1,10 +1,18 @@
-"""How often `predict` calls a row unlike the training data.
+"""
+`fuzzysift predict` flags a new row that is unlike the training data, because its prediction may not
+be trustworthy. This section shows how often it flags a sound row, and how often it catches a
+measurement that was given in the wrong unit.
 
-Each real table is cut at random into a training half and a new half, five times. A false alarm is
-an unchanged new row that is flagged, for a number or for a gap. Then 40% of one column of positive
-measurements (at least 20 distinct values) is multiplied by a factor, as by a change of unit, and
-we count the changed rows that are flagged: in the whole new half, and given one at a time. The
-plain rule flags any value outside the training range. Figures are means over tables.
+### Rows that are flagged
+
+Each real table is cut at random into a training half and a new half, five times over. A *false
+alarm* is an unchanged new row that is flagged, whether for a number or for a missing value.
+
+Then one column of positive measurements, with at least 20 distinct values, is chosen. In 40% of the
+new rows it is multiplied by a factor, as a change of unit would do. The changed rows that are
+flagged are counted, both when the whole new half is given at once and when its rows are given one
+at a time. For comparison, a simple rule flags any value outside the range of the training rows. The
+rates are means over the tables.
 """
 
 import numpy as np
@@ -47,13 +55,21 @@ def measure() -> dict[str, pd.DataFrame]:
         features = real_tables.load(table, MOST_ROWS)[0]
         for _ in range(CUTS):
             records += [(table, rows, *found) for rows, found in trial(features, rng).items()]
-    kinds = ["Flagged, %", "One at a time, %", "Plain rule, %"]
+    kinds = [
+        "Flagged when given at once, %",
+        "Flagged one at a time, %",
+        "Flagged by the simple rule, %",
+    ]
     trials = pd.DataFrame(records, columns=["table", "Rows", *kinds])
     by_table = (100 * trials.groupby(["Rows", "table"], sort=False).mean()).groupby(
         "Rows", sort=False
     )
     flagged = by_table[kinds[0]]
     table = by_table.mean().assign(
-        **{"Tables": flagged.size(), "Least, %": flagged.min(), "Most, %": flagged.max()}
+        **{
+            "Tables": flagged.size(),
+            "At once, lowest on any table, %": flagged.min(),
+            "At once, highest on any table, %": flagged.max(),
+        }
     )
-    return {"Rows flagged": table.round(1).reset_index()}
+    return {"Rows that are flagged": table.round(1).reset_index()}

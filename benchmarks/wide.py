@@ -1,10 +1,22 @@
-"""`F1BoostClassifier` with its defaults against the chemometric methods, on wide real tables.
+"""
+A *wide* table has about as many columns as independent rows, or more, as tables of spectra and gene
+expression do. Here the full model, with its default settings, is compared on real wide tables with
+the methods that chemists usually apply to them. These are ridge regression, discriminant analysis
+by partial least squares (PLS-DA) or on principal components (PCA-LDA), and a linear support vector
+machine (SVM).
 
-Every method gets the raw table and the same folds by patient: five, twice over for tables of
-fewer than 300 rows. The peers get median-filled gaps, logarithms where a table is positive and
-skewed, and scaled columns. Ridge takes its penalty from exact leave-one-out errors, and the others
-choose theirs, or their components, on inner folds by patient. The AUC is the mean over folds, and
-over classes against the rest. Only the tables marked *tuning* shaped the defaults.
+### Mean AUC on wide tables
+
+The *AUC* is the chance that a row of a class is ranked above a row that is not of that class. It is
+0.5 for guessing and 1 for a perfect ranking. It is averaged over the folds and, with more than two
+classes, over each class against the rest.
+
+Every method gets the raw table and the same five folds, which keep each patient's rows together. A
+table of fewer than 300 rows is dealt into folds twice. For the peers, missing values are filled
+with the median, a positive and skewed table is replaced by its logarithms, and the columns are
+scaled. Ridge regression chooses its penalty by the exact errors of leaving out each row in turn.
+The other peers choose their penalty or their number of components on further folds, by patient,
+within the training rows. Only the tables of the first line shaped fuzzysift's default settings.
 """
 
 import warnings
@@ -21,7 +33,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
-from benchmarks.boost_scores import memory
+from benchmarks.cache import memory
 from benchmarks.wide_tables import CONFIRMATION, TUNING, available, load
 from fuzzysift import F1BoostClassifier
 from fuzzysift.core.design import Design
@@ -107,10 +119,13 @@ def own_auc(table: str) -> float:
 def measure() -> dict[str, pd.DataFrame]:
     tables = available([*TUNING, *CONFIRMATION])
     aucs = pd.DataFrame({table: {OURS: own_auc(table)} | peer_aucs(table) for table in tables}).T
-    role = pd.Series(np.where(aucs.index.isin(TUNING), "tuning", "confirmation"), aucs.index)
+    role = pd.Series(
+        np.where(aucs.index.isin(TUNING), "Used to choose our defaults", "New to the model"),
+        aucs.index,
+    )
     means = aucs.groupby(role, sort=False).mean()
-    means["Lead over the best mean"] = means[OURS] - means[PEERS].max(axis=1)
+    means["Our lead over the peer with the best mean"] = means[OURS] - means[PEERS].max(axis=1)
     gaps = aucs[OURS] - aucs[PEERS].max(axis=1)
-    means["Worst gap to a table's best peer"] = gaps.groupby(role).min()
+    means["Our lead over a table's best peer, at worst"] = gaps.groupby(role).min()
     means.insert(0, "Tables", role.value_counts())
-    return {"Mean AUC on wide tables": means.round(3).reset_index(names="Role")}
+    return {"Mean AUC on wide tables": means.round(3).reset_index(names="Kind of table")}
