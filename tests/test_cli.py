@@ -70,18 +70,19 @@ def predict(frame, *words, **saving):
 
 @pytest.fixture
 def workflow(monkeypatch):
-    """Puts a script in Snakemake's place, and records the command that would have run."""
+    """Puts a script in Snakemake's place, and records the arguments that it would have had."""
     follow = run.follow
 
     def replace(script=""):
         commands = []
 
-        def stand_in(command, log):
-            commands.append(command)
-            start = "import sys, os; say = lambda line: print(line, file=sys.stderr);"
-            return follow([sys.executable, "-c", start + script], log)
+        def recording(process, words, log):
+            commands.append(words)
+            return follow(process, words, log)
 
-        monkeypatch.setattr(run, "follow", stand_in)
+        start = "import sys, os; input(); say = lambda line: print(line, file=sys.stderr);"
+        monkeypatch.setattr(run, "STANDBY", [sys.executable, "-c", start + script])
+        monkeypatch.setattr(run, "follow", recording)
         return commands
 
     return replace
@@ -234,7 +235,7 @@ def test_the_users_own_profile_named_slurm_wins(workflow, monkeypatch):
     (theirs / "config.yaml").write_text("cores: 7\nlatency-wait: 99")
     commands = workflow()
     fuzzysift("run", "--profile", "slurm")
-    flags = parse_args(commands[0][4:])[1]
+    flags = parse_args(commands[0])[1]
     assert (flags.cores, flags.latency_wait, flags.force_use_threads) == (7, 99, True)
 
 

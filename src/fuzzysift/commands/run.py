@@ -30,6 +30,7 @@ NEEDS_WSL = (
     "On Windows, `run` needs WSL (the Windows Subsystem for Linux). Install it with "
     "`wsl --install`, and install fuzzysift inside it."
 )
+STANDBY = [sys.executable, "-P", "-m", "fuzzysift.runtime.standby"]
 _TOTAL = re.compile(r"total +(\d+)")
 _STEPS = re.compile(r"(\d+) of (\d+) steps")
 
@@ -54,18 +55,28 @@ def run(words: list[str], given: Mapping[str, Any], out: Path, folds: int | None
         name: TableOptions(path=path, **given).with_paths(lambda own: own.expanduser().absolute())
         for name, path in _named(arguments.tables).items()
     }
-    _check_tables(tables, folds or configured_folds(arguments))
+    with subprocess.Popen(
+        STANDBY, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True, errors="replace"
+    ) as snakemake:
+        _check_tables(tables, folds or configured_folds(arguments))
+        claim(out)
+        log = out / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}.log"
+        config = _config(tables, folds, arguments)
+        ending = follow(snakemake, snakemake_words(out, config, arguments), log)
+    show(ending, out, log)
+    return ending.status if ending.status >= 0 else 1
+
+
+def _config(
+    tables: dict[str, TableOptions], folds: int | None, arguments: Arguments
+) -> dict[str, Any]:
     config: dict[str, Any] = {"folds": folds} if folds else {}
     if arguments.configfiles:
         config["base"] = str(Path.cwd())  # Snakemake works in `out`.
     if tables:
         config["datasets"] = []
         config["tables"] = {n: t.model_dump(exclude_defaults=True) for n, t in tables.items()}
-    claim(out)
-    log = out / "runs" / f"{time.strftime('%Y%m%d-%H%M%S')}.log"
-    ending = follow(snakemake_command(out, config, arguments), log)
-    show(ending, out, log)
-    return ending.status if ending.status >= 0 else 1
+    return config
 
 
 def _named(tables: list[str]) -> dict[str, str]:
@@ -104,8 +115,8 @@ def claim(out: Path) -> None:
     (out / RESULTS_MARKER).write_text("fuzzysift writes into this folder.\n")
 
 
-def snakemake_command(out: Path, config: dict[str, Any], arguments: Arguments) -> list[str]:
-    """The command to run, whose config is written on the way."""
+def snakemake_words(out: Path, config: dict[str, Any], arguments: Arguments) -> list[str]:
+    """Snakemake's arguments, whose config is written on the way."""
     configfiles = arguments.configfiles
     if config:
         # Named by its content, so that a second run cannot change it under the first one's jobs.
@@ -115,7 +126,6 @@ def snakemake_command(out: Path, config: dict[str, Any], arguments: Arguments) -
             scratch.write_text(text)
         configfiles = [*configfiles, str(path)]
     return [
-        *(sys.executable, "-P", "-m", "snakemake"),
         *(["--configfile", *configfiles] if configfiles else []),
         *("-s", str(bundle() / "Snakefile"), "--directory", str(out.absolute())),
         *profile_flags(arguments),
@@ -123,8 +133,8 @@ def snakemake_command(out: Path, config: dict[str, Any], arguments: Arguments) -
     ]
 
 
-def follow(command: list[str], log: Path) -> Ending:
-    """Run Snakemake with its messages in `log`, and its progress as a bar."""
+def follow(process: Any, words: list[str], log: Path) -> Ending:
+    """Set the waiting Snakemake going, with its messages in `log`, and its progress as a bar."""
     log.parent.mkdir(exist_ok=True)
     columns = ("Running", BarColumn(), MofNCompleteColumn(), "jobs", TimeElapsedColumn())
     console = Console(stderr=True)
@@ -132,12 +142,12 @@ def follow(command: list[str], log: Path) -> Ending:
     with (
         log.open("a", encoding="utf-8", buffering=1) as file,
         Progress(*columns, console=console, transient=True, refresh_per_second=2) as bar,
-        subprocess.Popen(command, stderr=subprocess.PIPE, text=True, errors="replace") as process,
     ):
         task, tenths = bar.add_task("", total=None), 0
         handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
-            for line in process.stderr or ():
+            print(json.dumps(words), file=process.stdin, flush=True)
+            for line in process.stderr:
                 file.write(line)
                 lines.append(line.rstrip())
                 built |= line.startswith(("Nothing to be done", PREFIX + OTHERS_PUBLISHED))
@@ -159,7 +169,7 @@ def follow(command: list[str], log: Path) -> Ending:
             raise
         finally:
             signal.signal(signal.SIGTERM, handler)
-    return Ending(process.returncode, built, lines)
+    return Ending(process.wait(), built, lines)
 
 
 def show(ending: Ending, out: Path, log: Path) -> None:

@@ -2,11 +2,18 @@
 
 import ast
 import hashlib
+import json
 import re
+import sys
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
+
+from platformdirs import user_cache_path
+
+from fuzzysift.core.files import atomic
 
 PACKAGE = Path(__file__).parents[1]
 # Their releases can change a result.
@@ -17,8 +24,10 @@ _WORDING_IN_DATA = re.compile(rf"^(?:{'|'.join(WORDING)}) = .*".encode(), re.MUL
 
 
 class Source(NamedTuple):
-    logic: bytes
-    wording: bytes
+    """A module's digests, and the modules that it imports."""
+
+    logic: str
+    wording: str
     imports: list[str]
 
 
@@ -31,13 +40,13 @@ def code_digest(*modules: str) -> str:
     reached, waiting = {}, list(modules)
     while waiting:
         module = waiting.pop()
-        if module not in reached and (source := _parse(module)):
+        if module not in reached and (source := _source(module)):
             reached[module] = source
             waiting += source.imports
     writes_report = any(module.startswith("fuzzysift.report.") for module in reached)
     digest = hashlib.sha256(_library_versions())
     for _, source in sorted(reached.items()):
-        digest.update(source.logic + source.wording * writes_report)
+        digest.update((source.logic + source.wording * writes_report).encode())
     return digest.hexdigest()[:16]
 
 
@@ -47,12 +56,30 @@ def _library_versions() -> bytes:
 
 
 @cache
-def _parse(module: str) -> Source | None:
+def _source(module: str) -> Source | None:
     """Data files named after a module, such as a template, count as part of it."""
     path = PACKAGE.joinpath(*module.split(".")[1:]).with_suffix(".py")
     if not module.startswith("fuzzysift.") or not path.is_file():
         return None
-    tree = ast.parse(path.read_bytes())
+    files = sorted(set(path.parent.glob(f"{path.stem}.*")) - {path})
+    code, data = path.read_bytes(), b"".join(file.read_bytes() for file in files)
+    # Parsing the package takes longer than planning a run, so the result is kept by content.
+    key = _hash(sys.version.encode() + Path(__file__).read_bytes() + code + data)
+    kept = user_cache_path("fuzzysift") / "digests" / key
+    with suppress(OSError, ValueError):
+        return Source(*json.loads(kept.read_bytes()))
+    source = _parse(code, data)
+    with suppress(OSError), atomic(kept) as scratch:
+        scratch.write_text(json.dumps(source))
+    return source
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _parse(code: bytes, data: bytes) -> Source:
+    tree = ast.parse(code)
     imports, wording = [], []
     for node in ast.walk(tree):
         match node:
@@ -65,7 +92,5 @@ def _parse(module: str) -> Source | None:
             case ast.keyword(value=ast.Constant(value=str(text)) as words) if node.arg in WORDING:
                 wording.append(text)
                 words.value = ""
-    files = sorted(set(path.parent.glob(f"{path.stem}.*")) - {path})
-    data = b"".join(file.read_bytes() for file in files)
     logic = ast.dump(tree).encode() + _WORDING_IN_DATA.sub(b"", data)
-    return Source(logic, repr(wording).encode() + data, imports)
+    return Source(_hash(logic), _hash(repr(wording).encode() + data), imports)

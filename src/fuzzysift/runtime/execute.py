@@ -27,9 +27,9 @@ def execute(job: Job) -> str:
         with Path(job.log).open("w") as log:
             os.dup2(log.fileno(), 1)
             os.dup2(log.fileno(), 2)
-        start = time.perf_counter()
+        start, spent = time.perf_counter(), time.process_time()
         _run(job)
-        taken, busy = time.perf_counter() - start, time.process_time()
+        taken, busy = time.perf_counter() - start, time.process_time() - spent
         print(
             f"Took {taken:.2f} s and at most {peak_megabytes():.0f} MB, with {busy:.2f} s of CPU."
         )

@@ -1,10 +1,9 @@
-"""Imported once by the server that jobs are forked from."""
+"""Imported once by the server that workers are forked from."""
 
 import gc
 from importlib import import_module
 
-from numba.core.registry import cpu_target
-
+gc.disable()  # Imports leave nothing to collect.
 for library in (
     "boruta",
     "matplotlib.backends.backend_svg",
@@ -16,11 +15,14 @@ for library in (
     "sklearn.ensemble",
     "sklearn.feature_selection",
     "sklearn.neural_network",
-    "snakemake.cli",  # Each job imports the script that started the run.
     "fuzzysift.core.compiled",
     "fuzzysift.runtime.execute",
 ):
     import_module(library)
 
-cpu_target.target_context.refresh()  # Otherwise each job does this on its first kernel call.
+# Otherwise each worker does this on its first kernel call.
+import_module("numba.core.registry").cpu_target.target_context.refresh()
 gc.freeze()
+# Compiling and drawing make many small objects, which the default of 700 would keep scanning.
+gc.set_threshold(20_000)
+gc.enable()
