@@ -1,8 +1,8 @@
 """What the F¹-transform classifier and MFC share: the axes, the search and the prediction."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any, ClassVar, NamedTuple, Self
+from functools import lru_cache, partial
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,8 @@ from fuzzysift.core.compiled import thread_map
 from fuzzysift.core.design import assign_folds, independent_units
 from fuzzysift.core.errors import Refusal
 from fuzzysift.core.filling import Filling
-from fuzzysift.core.partition import memberships
-from fuzzysift.transform.grid import MOST_VALUES, MOST_WORK, FuzzyTransform, GridTooLarge
+from fuzzysift.transform.grid import MOST_VALUES, MOST_WORK, GridTooLarge
+from fuzzysift.transform.models import GridPoints, HeldOut, IndexModel, IndicatorModel
 from fuzzysift.transform.pca import Projection, count_components
 
 # The default search. It stops along each list once the validation loss no longer falls.
@@ -25,73 +25,6 @@ SEARCH_ROWS = 12_000
 # The published search. Work counts multiplications; holding a number counts as 30.
 MOST_NODES = 30
 SEARCH_WORK = 8 * 10**9
-
-
-class GridPoints(NamedTuple):
-    """Training rows on the grid's axes."""
-
-    points: np.ndarray
-    labels: np.ndarray
-    folds: np.ndarray
-
-    def take(self, rows: Any, n_axes: int | None = None) -> "GridPoints":
-        return GridPoints(self.points[rows, :n_axes], self.labels[rows], self.folds[rows])
-
-
-class IndicatorModel:
-    """Transforms one indicator a class. Thinly covered points lean on a two-node partition."""
-
-    def __init__(
-        self, points: np.ndarray, n_nodes: int, n_classes: int, slopes: str | None, shape: str
-    ) -> None:
-        low, high = np.quantile(points, [0.005, 0.995], axis=0)
-        self.grid = FuzzyTransform(low, high, n_nodes, slopes, shape)
-        self.coarse = [FuzzyTransform(low, high, 2, slopes, shape)] if n_nodes > 2 else []
-        self.counts = np.zeros(n_classes)
-        self.n_functions = n_classes
-
-    def add(self, points: np.ndarray, labels: np.ndarray) -> Self:
-        indicators = labels[:, None] == np.arange(len(self.counts))
-        for grid in [self.grid, *self.coarse]:
-            grid.partial_fit(points, indicators)
-        self.counts = self.counts + indicators.sum(axis=0)
-        return self
-
-    def scores(self, points: np.ndarray) -> np.ndarray:
-        prior = (self.counts + 0.5) / (self.counts + 0.5).sum()
-        estimate = prior
-        for grid in [*self.coarse, self.grid]:
-            sums, cover = grid.blend(points)
-            estimate = sums + (1 - cover) * estimate
-        # A plane can leave [0, 1], and no class is ever ruled out.
-        estimate = np.maximum(estimate, 0.0) + 0.01 * prior
-        return estimate / estimate.sum(axis=1, keepdims=True)
-
-    def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        return scores
-
-
-class IndexModel:
-    """Transforms the class's position 1, 2, ..., as published."""
-
-    def __init__(
-        self, points: np.ndarray, n_nodes: int, n_classes: int, slopes: str | None, shape: str
-    ) -> None:
-        self.grid = FuzzyTransform(points.min(axis=0), points.max(axis=0), n_nodes, slopes, shape)
-        self.counts = np.zeros(n_classes)
-        self.n_functions = 1
-
-    def add(self, points: np.ndarray, labels: np.ndarray) -> Self:
-        self.grid.partial_fit(points, labels[:, None] + 1.0)
-        self.counts = self.counts + np.bincount(labels, minlength=len(self.counts))
-        return self
-
-    def scores(self, points: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(self.grid.inverse(points), nan=self.counts.argmax() + 1.0)
-
-    def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        """Shared between the two nearest positions, so the nearest class is the likeliest."""
-        return memberships(np.arange(1.0, len(self.counts) + 1), scores.ravel())
 
 
 class GridClassifier(ClassifierMixin, TableEstimator):
@@ -210,14 +143,18 @@ class GridClassifier(ClassifierMixin, TableEstimator):
         trial = sample.take(np.sort(rng.permutation(len(sample.labels))[:SEARCH_ROWS]))
         history: list[dict[str, float]] = []
 
+        held_out = lru_cache(1)(lambda n_axes: self._hold_out(trial.take(slice(None), n_axes)))
+
         def loss_of(n_axes: int, n_nodes: int) -> float:
             narrow = trial.take(slice(None), n_axes)
             allowed = self._search_effort * len(narrow.labels)
             if history and self._work(narrow.points, n_nodes) > allowed:
                 return np.inf
             step = {"n_nodes": n_nodes, "n_components": n_axes}
-            history.append({**step, **self._validate(narrow, n_nodes)})
-            return history[-1]["validation_brier"]
+            errors = thread_map(lambda part: part.errors(n_nodes), held_out(n_axes), self.n_jobs)
+            accuracy, brier = np.vstack(errors).mean(axis=0)
+            history.append({**step, "validation_accuracy": accuracy, "validation_brier": brier})
+            return brier
 
         if len(counts) * len(sizes) > 1 and np.ptp(trial.folds) > 0:
             start = 0
@@ -235,23 +172,18 @@ class GridClassifier(ClassifierMixin, TableEstimator):
         self.model_ = self._final_model(chosen, int(n_nodes))
         return history
 
-    def _validate(self, sample: GridPoints, n_nodes: int) -> dict[str, float]:
-        """Score on held-out folds: two fifths of a large sample, or all of a small one."""
+    def _hold_out(self, sample: GridPoints) -> list[HeldOut]:
+        """The folds to score on: two fifths of a large sample, or all of a small one."""
         halves = sample.folds % 3 if len(sample.labels) < 2_000 else sample.folds % 2
         if np.ptp(halves) == 0:
             halves = (sample.folds == sample.folds.max()).astype(int)
 
-        def errors(part: int) -> np.ndarray:
+        def hold_out(part: int) -> HeldOut:
             train, held = sample.take(halves != part), sample.take(halves == part)
-            model = self._new_model(train.points, n_nodes).add(train.points, train.labels)
-            scores = model.scores(held.points)
-            right = scores.argmax(axis=1) == held.labels
-            scores[np.arange(len(scores)), held.labels] -= 1
-            return np.column_stack([right, (scores**2).sum(axis=1)])
+            return HeldOut(self._new_model(train.points, 2), train, held)
 
         parts = np.unique(halves) if len(sample.labels) < 2_000 else [1]
-        accuracy, brier = np.vstack(thread_map(errors, parts, self.n_jobs)).mean(axis=0)
-        return {"validation_accuracy": accuracy, "validation_brier": brier}
+        return thread_map(hold_out, parts, self.n_jobs)
 
 
 def _descend(loss_of: Callable[[int], float], sizes: tuple[int, ...], start: int) -> int:

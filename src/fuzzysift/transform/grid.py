@@ -1,13 +1,13 @@
 """The multidimensional F⁰- and F¹-transforms, direct and inverse, over occupied cells only."""
 
 from collections.abc import Iterator
-from typing import Self
+from functools import cache
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from fuzzysift.core.errors import Refusal
-from fuzzysift.transform.cells import gather, place, scatter
+from fuzzysift.transform.cells import CellIndex, Corners, gather, place, scatter
 
 SHAPES = ("triangular", "cosine")
 SLOPES = (None, "printed", "repaired", "shrunk", "exact")
@@ -60,21 +60,29 @@ class FuzzyTransform:
         self.n_cells = int(n_nodes) ** self.n_axes
         if self.n_axes > MOST_AXES or self.n_cells >= 2**63:
             raise self._too_large(f"the limits are {MOST_AXES} axes and 2^63 cells")
-        self._corners = np.zeros(1, dtype=np.int64)
-        for axis in range(self.n_axes):
-            self._corners = np.append(self._corners, self._corners + int(n_nodes) ** axis)
-        self._cells = pd.Index([], dtype=np.int64)
+        self._cells = np.empty(0, dtype=np.int64)
         self._sums = np.empty((0, 0))
-        self._planes: np.ndarray | None = None
+        self._solved: tuple[np.ndarray, CellIndex] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_solved": None}
+
+    @property
+    def _corners(self) -> np.ndarray:
+        return _corner_keys(self.n_axes, int(self.n_nodes))
 
     @property
     def empty_share(self) -> float:
         """The share of cells that no point belongs to. Sufficiently dense data leave none."""
         return (self.n_cells - int(np.count_nonzero(self._sums[:, :1]))) / self.n_cells
 
+    def with_nodes(self, n_nodes: int) -> "FuzzyTransform":
+        """An empty transform like this one, with another partition size."""
+        return FuzzyTransform(self.low, self.high, n_nodes, self.slopes, self.shape)
+
     def cost(self, points: np.ndarray, n_functions: int) -> tuple[int, int]:
         """Bounds on the numbers held and on the multiplications, if `points` were added."""
-        n_boxes = len(pd.unique(self._place(self._scaled(points))[0]))
+        n_boxes = len(_runs(np.sort(self._place(self._scaled(points))[0]))[1])
         width, corners = self._width(n_functions), len(self._corners)
         cells = min(self.n_cells, len(self._cells) + n_boxes * corners)
         return cells * width + _LOOKUP_VALUES * n_boxes * corners, len(points) * corners * width
@@ -89,16 +97,18 @@ class FuzzyTransform:
             raise Refusal(f"values must have {self.n_functions} columns, as in the first batch.")
         self.n_functions: int = values.shape[1]
         keys, rises = self._place(scaled)
-        boxes, distinct = pd.factorize(keys, sort=True)
         work = len(scaled) * len(self._corners) * self._width(self.n_functions)
         if work > MOST_WORK:
             raise self._too_large(f"it needs {work:.1e} steps, and the limit is {MOST_WORK:.0e}")
-        slots = self._occupy(distinct)
         # Rows of neighbouring boxes go together, so that their cells stay in the processor's cache.
-        for rows in _batches(np.argsort(boxes, kind="stable"), self._sums.shape[1]):
-            moments = self._moments(scaled[rows], values[rows])
-            scatter(slots, boxes[rows], rises[rows], moments, self._sums)
-        self._planes = None
+        order = keys.argsort(kind="stable")
+        boxes, distinct = _runs(keys[order])
+        slots = self._occupy(distinct)
+        for batch in _batches(len(order), self._sums.shape[1]):
+            rows = order[batch]
+            around = Corners(slots, boxes[batch], rises[rows], np.empty(slots.shape[1]))
+            scatter(around, self._moments(scaled[rows], values[rows]), self._sums)
+        self._solved = None
         return self
 
     def inverse(self, points: np.ndarray) -> np.ndarray:
@@ -113,16 +123,19 @@ class FuzzyTransform:
         """
         if not len(self._cells):
             raise Refusal("The transform has no points yet. Call partial_fit first.")
-        if self._planes is None:
-            self._planes = self._solve()
+        if self._solved is None:
+            self._solved = self._solve(), CellIndex(self._cells, len(self._cells))
+        table, index = self._solved
         scaled = self._scaled(points)
         keys, rises = self._place(scaled)
         sums, cover = np.empty((len(keys), self.n_functions)), np.empty((len(keys), 1))
-        width = max(len(self._corners), self._planes.shape[1])
-        for rows in _batches(np.argsort(keys, kind="stable"), width):
-            boxes, distinct = pd.factorize(keys[rows])
-            slots = self._cells.get_indexer((distinct[:, None] + self._corners).ravel())
-            mixed = gather(slots.reshape(len(distinct), -1), boxes, rises[rows], self._planes)
+        order = keys.argsort(kind="stable")
+        for batch in _batches(len(order), max(len(self._corners), table.shape[1])):
+            rows = order[batch]
+            boxes, distinct = _runs(keys[rows])
+            slots = index.slots(distinct, self._corners)
+            mixed = np.zeros((len(rows), table.shape[1]))
+            gather(Corners(slots, boxes, rises[rows], np.empty(slots.shape[1])), table, mixed)
             planes = mixed[:, 1:].reshape(len(rows), -1, self.n_functions)
             sums[rows] = np.einsum("rs,rsf->rf", self._basis(scaled[rows]), planes)
             cover[rows] = mixed[:, :1]
@@ -140,12 +153,13 @@ class FuzzyTransform:
         if points.ndim != 2 or points.shape[1] != self.n_axes or np.isnan(points).any():
             raise Refusal(f"points must be a matrix of {self.n_axes} columns without gaps.")
         span = np.where(self.high > self.low, self.high - self.low, 1.0)
-        inside = np.clip(points, self.low, self.high)
+        inside = np.minimum(np.maximum(points, self.low), self.high)
         return np.ascontiguousarray((inside - self.low) / span * (self.n_nodes - 1))
 
     def _place(self, scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        nodes = np.tile(np.arange(self.n_nodes, dtype=float), (self.n_axes, 1))
-        return place(nodes, scaled, self.shape == "cosine")
+        keys, rises = np.empty(len(scaled), dtype=np.int64), np.empty_like(scaled)
+        place(scaled, int(self.n_nodes), self.shape == "cosine", keys, rises)
+        return keys, rises
 
     def _width(self, n_functions: int) -> int:
         """The number of sums that a cell needs: the columns of `_moments`."""
@@ -162,20 +176,20 @@ class FuzzyTransform:
         """Make room for the cells around `boxes`, and return their slots, boxes × corners."""
         known = len(self._cells)
         self._hold(_LOOKUP_VALUES * len(boxes) * len(self._corners))
-        wanted = (boxes[:, None] + self._corners).ravel()
-        slots, cells = pd.factorize(np.concatenate([self._cells, wanted]))
+        index = CellIndex(self._cells, min(self.n_cells, known + len(boxes) * len(self._corners)))
+        slots, cells = index.slots(boxes, self._corners), index.cells
         self._hold(len(cells) * self._width(self.n_functions))
         if len(cells) > known:
             sums = np.zeros((len(cells), self._width(self.n_functions)))
             sums[:known, : self._sums.shape[1]] = self._sums
-            self._cells, self._sums = pd.Index(cells), sums
+            self._cells, self._sums = cells.copy(), sums
         else:
             self._sums = np.require(self._sums, requirements="W")  # It may be memory-mapped.
-        return slots[known:].reshape(len(boxes), len(self._corners))
+        return slots
 
     def _basis(self, scaled: np.ndarray) -> np.ndarray:
         ones = np.ones((len(scaled), 1))
-        return ones if self.slopes is None else np.hstack([ones, scaled])
+        return ones if self.slopes is None else np.concatenate([ones, scaled], axis=1)
 
     def _moments(self, scaled: np.ndarray, values: np.ndarray) -> np.ndarray:
         """The columns 1, x; then f, x f; then x², or every product of two axes."""
@@ -183,7 +197,7 @@ class FuzzyTransform:
         parts = [basis, _products(basis, values)]
         if self.slopes is not None:
             parts.append(_products(scaled, scaled) if self.slopes == "exact" else scaled**2)
-        return np.hstack(parts)
+        return np.concatenate(parts, axis=1)
 
     def _solve(self) -> np.ndarray:
         """Each cell's plane. A few cells at a time, so that the work stays in the cache."""
@@ -201,10 +215,11 @@ class FuzzyTransform:
         means = sums / np.where(mass > 0, mass, 1.0)
         weight = mass / (mass + 0.5) if self.slopes == "shrunk" else (mass > 0).astype(float)
         if self.slopes is None:
-            return np.vstack([weight, means[1:]])
-        ends = np.cumsum([1, self.n_axes, self.n_functions, self.n_axes * self.n_functions])
-        _, centre, level, cross, squares = np.split(means, ends)
-        cross = cross.reshape(self.n_axes, self.n_functions, count)
+            return np.concatenate([weight, means[1:]])
+        terms = 1 + self.n_axes
+        centre, squares = means[1:terms], means[terms * (1 + self.n_functions) :]
+        products = means[terms : -len(squares)].reshape(terms, self.n_functions, count)
+        level, cross = products[0], products[1:]
         covariance = cross - centre[:, None] * level
         if self.slopes == "exact":
             spread = squares.reshape(self.n_axes, self.n_axes, count) - centre[:, None] * centre
@@ -217,20 +232,36 @@ class FuzzyTransform:
             slopes = covariance / spread[:, None]
         else:
             powers = self.n_nodes ** np.arange(self.n_axes)
-            node = self._cells.to_numpy()[cells] // powers[:, None] % self.n_nodes
+            node = self._cells[cells] // powers[:, None] % self.n_nodes
             if self.slopes == "printed":
                 covariance = cross - node[:, None] * level
             spread = squares - centre**2 + (centre - node) ** 2
             slopes = covariance / np.where(spread > 1e-10, spread, np.inf)[:, None]
             centre = node
         intercept = level - (centre[:, None] * slopes).sum(axis=0)
-        return weight * np.vstack([np.ones_like(mass), intercept, slopes.reshape(-1, count)])
+        return np.concatenate([weight, weight * intercept, weight * slopes.reshape(-1, count)])
 
 
 def _products(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return (left[:, :, None] * right[:, None, :]).reshape(len(left), -1)
 
 
-def _batches(rows: np.ndarray, width: int) -> Iterator[np.ndarray]:
+@cache
+def _corner_keys(n_axes: int, n_nodes: int) -> np.ndarray:
+    """What each corner of a box adds to the key of its lowest cell."""
+    keys = np.zeros(1, dtype=np.int64)
+    for axis in range(n_axes):
+        keys = np.append(keys, keys + n_nodes**axis)
+    return keys
+
+
+def _runs(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each value's place among the distinct ones, and those."""
+    first = np.ones(len(ordered), dtype=bool)
+    first[1:] = ordered[1:] != ordered[:-1]
+    return first.cumsum() - 1, ordered[first]
+
+
+def _batches(rows: int, width: int) -> Iterator[slice]:
     size = max(1, _BATCH_VALUES // max(width, 1))
-    return (rows[start : start + size] for start in range(0, len(rows), size))
+    return (slice(start, start + size) for start in range(0, rows, size))

@@ -5,7 +5,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from fuzzysift.core.compiled import thread_map
-from fuzzysift.transform.base import GridClassifier, GridPoints, IndexModel, IndicatorModel
+from fuzzysift.transform.base import GridClassifier
+from fuzzysift.transform.models import GridPoints, IndexModel, IndicatorModel
 
 # The published MFC has no PCA, but its cost doubles with each feature.
 MOST_FEATURES = 9
