@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +11,7 @@ from fuzzysift import FuzzyFeatureSelector
 from fuzzysift.core.design import find_units
 from fuzzysift.core.errors import Refusal
 from fuzzysift.core.outcome import Classes, read_outcome
-from fuzzysift.evaluation.baselines import Baseline, CalibratedSVM
+from fuzzysift.evaluation.baselines import Baseline
 from fuzzysift.evaluation.comparison import Comparison
 from fuzzysift.evaluation.dominance import dominant_column
 from fuzzysift.evaluation.fold_selection import Fold
@@ -17,7 +19,8 @@ from fuzzysift.evaluation.methods import PREDICTORS, build, serving
 from fuzzysift.evaluation.metrics import confusion, label_scores
 from fuzzysift.evaluation.scoring import fold_difference, pool_subsets
 from fuzzysift.evaluation.splits import leak_free_splits, site_splits
-from fuzzysift.evaluation.trials import run_trial
+from fuzzysift.evaluation.svm import CalibratedSVM, calibrated_svm
+from fuzzysift.evaluation.trials import predictions_for, run_trial
 from fuzzysift.papers.published_splits import published_splits
 
 
@@ -141,6 +144,29 @@ def test_the_svm_for_wide_tables_is_the_same_svm():
     wide = CalibratedSVM(SVC()).fit(X[:40], y[:40]).svm_
     expected = SVC().fit(X[:40], y[:40]).decision_function(X[40:])
     assert wide.decision_function(X[40:]) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("classes", [2, 3, 5])
+def test_the_svm_has_the_margins_and_votes_of_scikit_learn(classes):
+    rng = np.random.default_rng(classes)
+    X, y = rng.normal(size=(400, 4)), rng.integers(classes, size=150)
+    ours = calibrated_svm().fit(X[:150], y)
+    theirs = SVC(decision_function_shape="ovo").fit(X[:150], y)
+    assert (ours.predict(X) == theirs.predict(X)).all()
+    expected = ours.link_.predict_proba(theirs.decision_function(X).reshape(400, -1))
+    np.testing.assert_allclose(ours.predict_proba(X), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("method", [m for m in PREDICTORS if serving(m, "classes") == m])
+def test_the_calls_that_are_scored_are_those_of_predict(method):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.random((300, 2))).add_prefix("x")
+    codes = (X["x0"] + rng.random(300)).mul(1.5).astype(int).to_numpy()
+    with warnings.catch_warnings(action="ignore"):
+        model = build(method, **({"n_nodes": 3} if "literal" in method else {}))
+        model.fit(X[:200], codes[:200])
+    scored = predictions_for(model, X, np.arange(300), Classes(codes, np.arange(3)))
+    assert (scored["predicted"] == model.predict(X)).all()
 
 
 def selection_scores(X, y, codes, selector):

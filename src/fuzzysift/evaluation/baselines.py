@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from traceback import walk_tb
 from typing import Any, Self
 
@@ -13,9 +12,7 @@ from sklearn.cross_decomposition import PLSRegression
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SelectKBest, f_classif, f_regression
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
@@ -25,8 +22,6 @@ from fuzzysift.core.errors import Refusal
 from fuzzysift.core.filling import Filling
 from fuzzysift.core.outcome import Classes, Number, Outcome
 
-# Past this, one matrix product gives the same kernel far sooner than libsvm's own loop.
-COLUMNS_FOR_BLAS = 2_000
 HISTOGRAM_BINS = 255
 
 
@@ -108,6 +103,11 @@ class Baseline(TableEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         return self.model_.predict_proba(self._inputs(X))
 
+    @property
+    def calls_by_vote(self) -> bool:
+        """Whether `predict` may name another class than the likeliest."""
+        return getattr(self.model, "calls_by_vote", False)
+
     def predict_risk(self, X: Any, time: float) -> np.ndarray:
         return self.model_.predict_risk(self._inputs(X), time)
 
@@ -148,41 +148,6 @@ def inner_splits(
     folds = assign_folds(codes, independent_units(X, groups), n_folds, rng)
     held_out = [folds == fold for fold in np.unique(folds)]
     return [(~held | ~np.isin(codes, codes[~held]), held) for held in held_out]
-
-
-class CalibratedSVM(ClassifierMixin, BaseEstimator):
-    """An SVM whose probabilities are a logistic fit to its out-of-fold margins."""
-
-    def __init__(self, svm: Any, random_state: int = 0) -> None:
-        self.svm = svm
-        self.random_state = random_state
-
-    def fit(self, X: np.ndarray, y: Any, groups: Any = None) -> Self:
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        svm = clone(self.svm)
-        if X.shape[1] > COLUMNS_FOR_BLAS:
-            gamma = 1 / (X.shape[1] * (X.var() or 1)) if svm.gamma == "scale" else svm.gamma
-            svm.set_params(kernel=partial(rbf_kernel, gamma=gamma))
-        self.svm_ = clone(svm).fit(X, codes)
-        splits = inner_splits(X, codes, groups, self.random_state)
-        margins = [_margins(clone(svm).fit(X[fit], codes[fit]), X[out]) for fit, out in splits]
-        truth = np.concatenate([codes[out] for _, out in splits])
-        self.link_ = LogisticRegression(max_iter=500).fit(np.vstack(margins), truth)
-        return self
-
-    def predict(self, X: np.ndarray) -> np.ndarray:
-        return self.classes_[self.svm_.predict(X)]
-
-    def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return self.link_.predict_proba(_margins(self.svm_, X))
-
-
-def calibrated_svm(**settings: Any) -> CalibratedSVM:
-    return CalibratedSVM(SVC(decision_function_shape="ovo", **settings))
-
-
-def _margins(svm: Any, X: np.ndarray) -> np.ndarray:
-    return svm.decision_function(X).reshape(len(X), -1)
 
 
 def best_pls(

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fuzzysift.core.columns import as_matrix, find_levels
 from fuzzysift.core.design import assign_folds
 from fuzzysift.core.filling import NumericEncoder
 from fuzzysift.evaluation.baselines import fit_with_groups, plain_boruta
@@ -43,6 +44,9 @@ class Fold:
         self.X = self.features.iloc[self.split.train]
         self.codes = self.all_codes[self.split.train]
         self.units = self.all_units[self.split.train]
+        # Hundreds of small trees are fitted, and a frame takes longer to cut than a tree to grow.
+        numeric = not any(find_levels(self.features))
+        self._table = as_matrix(self.features) if numeric else None
 
     def fuzzy_scores(
         self, binary: pd.DataFrame, grid: list[float], pairs: list[list[float]], as_paper: bool
@@ -74,8 +78,7 @@ class Fold:
         key = scorer, subset.features.tobytes() + subset.objects.tobytes()
         if key not in self._predicted:
             rows = thinned(np.flatnonzero(subset.objects), ROWS_TO_TRAIN_SCORERS)
-            test = self.features.iloc[self.split.test]
-            self._predicted[key] = self._predict(scorer, subset.features, rows, test)
+            self._predicted[key] = self._predict(scorer, subset.features, rows, self.split.test)
         truth, classes = self.all_codes[self.split.test], self.all_codes.max() + 1
         return {
             "split": self.split.number,
@@ -101,19 +104,28 @@ class Fold:
             right = 0
             for fit, held in inner:
                 kept = fit[subset.objects[fit]]
-                predicted = self._predict("c50", subset.features, kept, self.X.iloc[held])
+                predicted = self._predict("c50", subset.features, kept, self.split.train[held])
                 right += int((predicted == self.codes[held]).sum())
             return right
 
-        return max(distinct.values(), key=rows_right)._replace(setting=CHOSEN)
+        rivals = list(distinct.values())
+        return (max(rivals, key=rows_right) if rivals[1:] else rivals[0])._replace(setting=CHOSEN)
 
     def _predict(
-        self, scorer: str, columns: np.ndarray, rows: np.ndarray, test: pd.DataFrame
+        self, scorer: str, columns: np.ndarray, rows: np.ndarray, test: np.ndarray
     ) -> np.ndarray:
-        """With no feature, no row or one class to learn from, predict the commonest class."""
+        """With no feature, no row or one class to learn from, predict the commonest class.
+
+        `rows` count among the training rows, and `test` in the whole table.
+        """
         codes = self.codes[rows] if len(rows) else self.codes
         if not columns.any() or not len(rows) or np.ptp(codes) == 0:
             return np.full(len(test), np.bincount(codes).argmax())
         model = F1TransformClassifier(random_state=self.seed) if scorer == "f1" else C50Classifier()
-        fit_with_groups(model, self.X.iloc[rows, columns], codes, self.units[rows])
-        return model.predict(test.loc[:, columns])
+        fit_with_groups(model, self._cut(self.split.train[rows], columns), codes, self.units[rows])
+        return model.predict(self._cut(test, columns))
+
+    def _cut(self, rows: np.ndarray, columns: np.ndarray) -> Any:
+        if self._table is None:
+            return self.features.iloc[rows, columns]
+        return self._table[np.ix_(rows, columns)]

@@ -108,7 +108,7 @@ METHODS = {
     "mfc": _default_grid(title="MFC", factories=_classes(_MFC)),
     "svm": Method(
         title="SVM",
-        factories=_classes("fuzzysift.evaluation.baselines:calibrated_svm"),
+        factories=_classes("fuzzysift.evaluation.svm:calibrated_svm"),
         settings={"C": (Positive, 1.0), "gamma": (_GAMMA, "scale"), "max_rows": (Count, 10_000)},
         preprocessing={"scale": True},
     ),

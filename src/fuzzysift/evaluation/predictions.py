@@ -1,5 +1,6 @@
 """One method's predictions for rows that it was not trained on."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -25,7 +26,7 @@ def values_for(model: Any, X: Any, horizon: float | None = None) -> np.ndarray:
 
 def probabilities_of(predictions: pd.DataFrame) -> np.ndarray:
     """The `Predictions.values` in a frame of `run_trial`."""
-    return predictions.filter(regex=r"^p\d+$").to_numpy()
+    return predictions[[name for name in predictions if re.fullmatch(r"p\d+", name)]].to_numpy()
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """From predictions to scores: per split, pooled per protocol, and compared between methods."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,17 +23,27 @@ METRIC_COLUMNS = [
 SUBSET_KEYS = ["selector", "protocol", "method", "setting", "scorer"]
 
 
-def _score(predictions: pd.DataFrame, outcome: Outcome) -> dict[str, float]:
+def _scorer(predictions: pd.DataFrame, outcome: Outcome) -> Callable[[Any], dict[str, float]]:
+    """Scores of the predictions at some positions."""
     if not isinstance(outcome, Classes):
         leading, units = metrics_of(outcome)[0], np.arange(len(outcome))
-        scored = METRICS[leading](Predictions.of_splits(predictions, outcome, units))
-        return {"rows": len(predictions), leading: scored.value}
-    truth = outcome.codes[predictions["row"]]
-    counts = confusion(truth, predictions["predicted"].to_numpy(), len(outcome.classes))
-    scores = label_scores(counts, outcome.positive)
-    if (probabilities := probabilities_of(predictions)).size:
-        scores["log_loss"] = log_loss(truth, probabilities)
-    return scores
+
+        def other_score(chosen: np.ndarray) -> dict[str, float]:
+            part = Predictions.of_splits(predictions.iloc[chosen], outcome, units)
+            return {"rows": len(chosen), leading: METRICS[leading](part).value}
+
+        return other_score
+    truth, calls = outcome.codes[predictions["row"]], predictions["predicted"].to_numpy()
+    probabilities = probabilities_of(predictions)
+
+    def score(chosen: np.ndarray) -> dict[str, float]:
+        counts = confusion(truth[chosen], calls[chosen], len(outcome.classes))
+        scores = label_scores(counts, outcome.positive)
+        if probabilities.size:
+            scores["log_loss"] = log_loss(truth[chosen], probabilities[chosen])
+        return scores
+
+    return score
 
 
 def score_splits(
@@ -43,10 +54,8 @@ def score_splits(
     trials = records.merge(pd.DataFrame({"phase": ["test", "train"]}), how="cross")
     if predictions.empty:
         return trials.assign(accuracy=np.nan) if isinstance(outcome, Classes) else trials
-    scores = [
-        dict(zip(keys, key, strict=True)) | _score(part, outcome)
-        for key, part in predictions.groupby(keys)
-    ]
+    score, parts = _scorer(predictions, outcome), predictions.groupby(keys).indices
+    scores = [dict(zip(keys, key, strict=True)) | score(part) for key, part in parts.items()]
     return trials.merge(pd.DataFrame(scores), on=keys, how="left")
 
 
@@ -66,10 +75,10 @@ def pool_splits(scores: pd.DataFrame, predictions: pd.DataFrame, outcome: Outcom
                 f"On {len(failures)} of {len(trials)} splits. The first: {failures.iloc[0]}"
             )
         else:
-            mine = predictions[predictions["protocol"] == protocol]
-            test, train = (mine[mine["phase"] == phase] for phase in ("test", "train"))
-            row |= _score(test, outcome)
-            row |= {f"train_{name}": s for name, s in _score(train, outcome).items()}
+            score = _scorer(predictions, outcome)
+            parts = predictions.groupby(["protocol", "phase"]).indices
+            row |= score(parts[protocol, "test"])
+            row |= {f"train_{name}": s for name, s in score(parts[protocol, "train"]).items()}
             row |= trials[["cpu_seconds", "n_nodes", "n_components"]].astype(float).mean().to_dict()
             row["accuracy_sd"] = trials["accuracy"].std() if "accuracy" in trials else np.nan
         pooled.append(row)

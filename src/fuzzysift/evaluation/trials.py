@@ -46,7 +46,8 @@ def run_trial(
 
     A model that refuses the data gives its reason in the record, and no predictions.
     """
-    record = {"protocol": split.protocol, "split": split.number, "failure": "", "note": ""}
+    labels = {"protocol": split.protocol, "split": split.number}
+    record = labels | {"failure": "", "note": ""}
     start = time.process_time()
     try:
         _check_training_rows(outcome.take(split.train))
@@ -55,7 +56,7 @@ def run_trial(
             fit_with_groups(
                 model, X.iloc[split.train], target(outcome, split.train), units[split.train]
             )
-        test = predictions_for(model, X, split.test, outcome).assign(phase="test")
+        test = predictions_for(model, X, split.test, outcome, phase="test", **labels)
     except Refusal as error:
         cause = " ".join(str(error).split()).partition(". ")[0]  # The rest advises programmers.
         return record | {"failure": f"{cause.rstrip('.')}."}, pd.DataFrame()
@@ -64,8 +65,8 @@ def run_trial(
     record["n_nodes"] = getattr(model, "n_nodes_", np.nan)
     record["n_components"] = getattr(model, "n_components_", np.nan)
     seen = thinned(split.train, TRAINING_ROWS_SCORED)
-    train = predictions_for(model, X, seen, outcome).assign(phase="train")
-    return record, pd.concat([train, test]).assign(protocol=split.protocol, split=split.number)
+    train = predictions_for(model, X, seen, outcome, phase="train", **labels)
+    return record, pd.concat([train, test])
 
 
 def _check_training_rows(outcome: Any) -> None:
@@ -78,11 +79,20 @@ def _check_training_rows(outcome: Any) -> None:
         raise Refusal(f"{left} hold fewer than two {kinds}.")
 
 
-def predictions_for(model: Any, X: pd.DataFrame, rows: np.ndarray, outcome: Any) -> pd.DataFrame:
-    predictions = pd.DataFrame({"row": rows, "predicted": model.predict(X.iloc[rows])})
-    values = values_for(model, X.iloc[rows], getattr(outcome, "horizon", None))
-    if isinstance(outcome, Classes) and values.shape[1]:
+def predictions_for(
+    model: Any, X: pd.DataFrame, rows: np.ndarray, outcome: Any, **labels: Any
+) -> pd.DataFrame:
+    """`labels` become columns with one value throughout."""
+    table = X.iloc[rows]
+    values = values_for(model, table, getattr(outcome, "horizon", None))
+    probable = isinstance(outcome, Classes) and values.shape[1]
+    if probable and not getattr(model, "calls_by_vote", False):
+        predicted = model.classes_[values.argmax(axis=1)]
+    else:
+        predicted = model.predict(table)
+    if probable:
         # A class with one row is missing from one training set.
         known, values = values, np.zeros((len(rows), len(outcome.classes)), dtype=np.float32)
         values[:, model.classes_] = known
-    return predictions.join(pd.DataFrame(values).add_prefix("p"))
+    columns = {f"p{number}": column for number, column in enumerate(values.T)}
+    return pd.DataFrame({"row": rows, "predicted": predicted} | columns | labels)

@@ -19,6 +19,7 @@ from fuzzysift.tables.spectra import axis_columns
 
 # For a split: the columns to fit on, the CPU seconds spent on them, and settings that go with them.
 Inputs = Callable[[Split], tuple[pd.DataFrame, float, dict[str, Any]]]
+_warm: set[tuple[str, str]] = set()  # The methods and outcomes that this process has fitted.
 
 
 def fit(job: Job) -> None:
@@ -63,8 +64,9 @@ def fit_splits(job: Job, data: Dataset, inputs: Inputs, observer: Any = None, **
             train = split.train
             ambiguous = ambiguous_rows(data.features.iloc[train], data.labels.iloc[train])
             split = split._replace(train=train[~ambiguous])
-        if not records:
+        if (method, outcome.kind) not in _warm:
             warm_up(model, X, outcome, split)
+            _warm.add((method, outcome.kind))
         record, predicted = run_trial(model, X, outcome, data.units(split.protocol), split)
         if not record["failure"]:
             record["cpu_seconds"] += seconds
