@@ -3,6 +3,8 @@ The full model is a sum of many small F¹-transforms, so it can show how each fe
 a prediction. The nearest peer that also explains itself is the Explainable Boosting Machine (EBM)
 of the interpret package. The [account of the papers](../reports/paper/README.md) compares the full
 model with a random forest, a support vector machine, a neural network and other usual methods.
+Eight of its 16 datasets helped to choose the model's default settings, which may flatter it there:
+Adult, Balance, Climate, Ecoli, Heart, Red wine, Sonar and Thyroid.
 
 ### The full model against EBM
 
