@@ -9,24 +9,26 @@ from fuzzysift.selection.forest import (
     permutation_importance,
     to_steps,
 )
+from fuzzysift.selection.losses import BLOCK, Paths
 from fuzzysift.selection.tree import LEAF, STEPS, ForestRows, allocate
 
 ROWS, COLUMNS = 90, 6
 
 
-def one_tree(seed):
+def one_tree(seed, rows=ROWS):
     """A tree that may try every column, on columns from sparse to dense, in units of three."""
     rng = np.random.default_rng(seed)
     classes = 2 + seed % 3
-    present = rng.random((COLUMNS, ROWS)) < np.linspace(0.1, 1, COLUMNS)[:, None]
+    present = rng.random((COLUMNS, rows)) < np.linspace(0.1, 1, COLUMNS)[:, None]
     steps = (rng.integers(1, STEPS + 1, present.shape) * present).astype(np.uint8)
-    labels = rng.integers(classes, size=ROWS, dtype=np.uint32)
-    weights, units = rng.integers(1, 9, ROWS), np.arange(ROWS) // 3
-    data = ForestRows(steps, *_index_nonzero(steps), labels, weights, units, COLUMNS, ROWS)
-    tree, work = allocate(COLUMNS, ROWS, classes)
-    by_row, by_column = np.zeros((2, ROWS), np.uint32), np.zeros((5, COLUMNS), np.int64)
-    tally = Tally(np.zeros(ROWS // 3, np.int64), *by_row, *by_column)
-    _measure_trees(data, tree, work, tally, np.array([seed], dtype=np.uint64))
+    labels = rng.integers(classes, size=rows, dtype=np.uint32)
+    weights, units = rng.integers(1, 9, rows), np.arange(rows) // 3
+    data = ForestRows(steps, *_index_nonzero(steps), labels, weights, units, COLUMNS, rows)
+    tree, work = allocate(COLUMNS, rows, classes)
+    by_row, by_column = np.zeros(rows, np.uint32), np.zeros((4, COLUMNS), np.int64)
+    tally = Tally(np.zeros(rows // 3, np.int64), by_row, *by_column)
+    paths = Paths.of(COLUMNS, 2 * rows, classes)
+    _measure_trees(data, tree, work, paths, tally, np.array([seed], dtype=np.uint64))
     return data, tree, tally
 
 
@@ -64,7 +66,7 @@ def test_every_split_has_the_best_gini_gain(seed):
 
 @pytest.mark.parametrize("seed", range(9))
 def test_loss_equals_predicting_again_with_the_column_permuted(seed):
-    data, tree, tally = one_tree(seed)
+    data, tree, tally = one_tree(seed, ROWS if seed < 6 else 6 * BLOCK)
     out_of_bag = np.flatnonzero(tally.draws[data.units] == 0)
     rows = tally.held_out[: len(out_of_bag)]
     assert sorted(rows) == out_of_bag.tolist()

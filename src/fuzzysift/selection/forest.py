@@ -6,6 +6,7 @@ import numpy as np
 from joblib import effective_n_jobs
 
 from fuzzysift.core.compiled import kernel, thread_map
+from fuzzysift.selection.losses import Paths, count_losses
 from fuzzysift.selection.primitives import draw
 from fuzzysift.selection.tree import LEAF, STEPS, ForestRows, Tree, TreeScratch, allocate, grow
 
@@ -23,9 +24,7 @@ class Importance(NamedTuple):
 class Tally(NamedTuple):
     draws: np.ndarray  # By unit
     held_out: np.ndarray  # The rows out of the bag, in random order
-    forks: np.ndarray  # The nodes on one row's path where a permuted value turns the other way
     shift: np.ndarray  # By column: how far along `held_out` a row finds its permuted value
-    diverted: np.ndarray  # By column: the last row that it sent another way
     lost: np.ndarray  # By column, for one tree
     sums: np.ndarray
     squares: np.ndarray
@@ -59,7 +58,7 @@ def permutation_importance(
     n_jobs: int | None = None,
 ) -> Importance:
     """Grow a tree for each seed, on a bootstrap sample of units, trying √columns at each split."""
-    columns, rows = steps.shape
+    (columns, rows), classes = steps.shape, labels.max() + 1
     data = ForestRows(
         steps,
         *_index_nonzero(steps),
@@ -73,10 +72,11 @@ def permutation_importance(
     def measure(share: np.ndarray) -> np.ndarray:
         tally = Tally(
             np.zeros(data.units.max() + 1, dtype=np.int64),
-            *np.zeros((2, rows), dtype=np.uint32),
-            *np.zeros((5, columns), dtype=np.int64),
+            np.zeros(rows, dtype=np.uint32),
+            *np.zeros((4, columns), dtype=np.int64),
         )
-        _measure_trees(data, *allocate(columns, rows, labels.max() + 1), tally, share)
+        paths = Paths.of(columns, 2 * rows, classes)
+        _measure_trees(data, *allocate(columns, rows, classes), paths, tally, share)
         return np.array([tally.sums, tally.squares])
 
     shares = np.array_split(seeds.astype(np.uint64), effective_n_jobs(n_jobs))
@@ -120,70 +120,22 @@ def _bootstrap(data: ForestRows, work: TreeScratch, tally: Tally) -> int:
 
 
 @kernel
-def _donor(tally: Tally, column: int, place: int, held_out: int) -> int:
-    """The row whose value in `column` goes to the held-out row at `place`."""
-    other = place + tally.shift[np.uint64(column)]
-    return tally.held_out[np.uint64(other - held_out * (other >= held_out))]
-
-
-@kernel
-def _predict(
-    steps: np.ndarray, tree: Tree, node: np.uint64, row: int, swapped: int, donor: int
-) -> int:
-    """The label that `row` reaches from `node`, with the donor's value in column `swapped`."""
-    while tree.column[node] != LEAF:
-        source = donor if tree.column[node] == swapped else row
-        step = steps[np.uint64(tree.column[node]), source]
-        node = np.uint64(tree.child[node] + (step > tree.threshold[node]))
-    return tree.label[node]
-
-
-@kernel
-def _count_losses(data: ForestRows, tree: Tree, tally: Tally, held_out: int) -> int:
-    """By column, the weight of right answers that permuting it loses. Return the total weight.
-
-    Only a column on a row's path can change its answer, and only from the first node where the
-    permuted value turns the other way.
-    """
-    total = 0
-    for place in range(held_out):
-        row = tally.held_out[place]
-        node, forks = np.uint64(0), np.uint64(0)
-        while tree.column[node] != LEAF:
-            steps, threshold = data.steps[np.uint64(tree.column[node])], tree.threshold[node]
-            donor = _donor(tally, tree.column[node], place, held_out)
-            turn = steps[row] > threshold
-            tally.forks[forks] = node
-            forks += np.uint64(turn != (steps[donor] > threshold))
-            node = np.uint64(tree.child[node] + turn)
-        right = np.int64(tree.label[node] == data.labels[row])
-        for fork in range(forks):
-            node = np.uint64(tally.forks[fork])
-            column = tree.column[node]
-            if tally.diverted[np.uint64(column)] != row:
-                tally.diverted[np.uint64(column)] = row
-                donor = _donor(tally, column, place, held_out)
-                still = _predict(data.steps, tree, node, row, column, donor) == data.labels[row]
-                tally.lost[np.uint64(column)] += data.weights[row] * (right - still)
-        total += data.weights[row]
-    return total
-
-
-@kernel
 def _measure_trees(
-    data: ForestRows, tree: Tree, work: TreeScratch, tally: Tally, seeds: np.ndarray
+    data: ForestRows, tree: Tree, work: TreeScratch, paths: Paths, tally: Tally, seeds: np.ndarray
 ) -> None:
     """Add each tree's losses in out-of-bag accuracy, and their squares, to the tally."""
     for seed in seeds:
         work.random[0] = seed
         sampled = _bootstrap(data, work, tally)
-        held_out = len(data.labels) - sampled
+        held_out = tally.held_out[: len(data.labels) - sampled]
         nodes = grow(data, tree, work, sampled)
         for node in range(nodes):
             if tree.column[node] != LEAF:
-                tally.shift[tree.column[node]] = draw(work.random, held_out)
-                tally.diverted[tree.column[node]] = -1
-        total = _count_losses(data, tree, tally, held_out)
+                tally.shift[tree.column[node]] = draw(work.random, len(held_out))
+        count_losses(data, tree, paths, nodes, held_out, tally.shift, tally.lost)
+        total = 0
+        for row in held_out:
+            total += data.weights[row]
         for node in range(nodes):
             column = tree.column[node]
             if column != LEAF:
