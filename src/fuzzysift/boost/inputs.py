@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fuzzysift.boost.terms import BLOCK, LEVEL_CODES
+from fuzzysift.boost.terms import BLOCK, LEVEL_CODES, aligned_zeros
 from fuzzysift.core.columns import Levels
 from fuzzysift.core.compiled import kernel
 from fuzzysift.core.filling import blank_out, find_fill_values
@@ -62,7 +62,7 @@ def usual_quantiles(ordered: np.ndarray, shares: list[float]) -> np.ndarray:
 
 def encode(matrix: np.ndarray, encoding: Encoding) -> np.ndarray:
     """The inputs of each row, in blocks."""
-    blocks = np.zeros((-(-len(matrix) // BLOCK), len(encoding.columns), BLOCK), np.float32)
+    blocks = aligned_zeros(-(-len(matrix) // BLOCK), len(encoding.columns), BLOCK)
     _fill_inputs(matrix, encoding, blocks)
     return blocks
 

@@ -17,7 +17,7 @@ from fuzzysift.boost.descent import Descent, fill_residuals, newton_steps, updat
 from fuzzysift.boost.grids import CELLS_OF_PRODUCTS, add_product_sums, add_products
 from fuzzysift.boost.layouts import Layout
 from fuzzysift.boost.problem import Part, Problem, out_of_reach
-from fuzzysift.boost.terms import BLOCK, Terms, cell_table
+from fuzzysift.boost.terms import BLOCK, Terms, aligned_zeros, cell_table
 
 
 class CellMatrix:
@@ -65,7 +65,8 @@ class CellMatrix:
         components, intercepts = self._unscaled(coefficients)
         if self.layout.depth == 1:
             return components @ self.rises + intercepts[:, None]
-        scores = np.repeat(intercepts[:, None], self.rises.shape[1], axis=1)
+        scores = aligned_zeros(len(intercepts), self.rises.shape[1])
+        scores += intercepts[:, None]
         factors = (components.reshape(-1, 16) @ CELLS_OF_PRODUCTS).reshape(len(scores), -1, 16)
         add_products(self.rises.reshape(len(self.depths), 4, -1), factors, scores)
         return scores
@@ -85,11 +86,12 @@ class RidgePath:
     def __init__(self, problem: Problem, cells: CellMatrix) -> None:
         self.problem, self.cells = problem, cells
         n_folds, n_scores, padded = problem.n_folds, len(problem.baseline), cells.rises.shape[1]
-        scores = np.tile(problem.baseline[:, None], (n_folds, 1, padded))
+        scores = aligned_zeros(n_folds, n_scores, padded)
+        scores += problem.baseline[:, None]
         by_coefficient = n_folds, n_scores * (len(cells.scales) + 1)
         shapes = [scores.shape, (n_folds, padded), scores.shape, *[by_coefficient] * 3]
         shapes += [(5, n_scores, BLOCK), (padded,)]
-        self.state = Descent(scores, *(np.zeros(shape, np.float32) for shape in shapes))
+        self.state = Descent(scores, *(aligned_zeros(*shape) for shape in shapes))
         columns = problem.folds * n_scores + np.arange(n_scores)[:, None]
         self._own = columns * padded + np.arange(problem.n_rows)
         self._aim()

@@ -16,6 +16,7 @@ from fuzzysift.boost.terms import (
     ZERO,
     Terms,
     add_inverse,
+    aligned_zeros,
     find_rises,
     weigh_cells,
 )
@@ -43,7 +44,7 @@ class RoundMemory(NamedTuple):
     @classmethod
     def of(cls, n_scores: int, searched_rows: int) -> Self:
         shapes = (MOST_AXES, BLOCK), (1 << MOST_AXES - 1, BLOCK), (2, searched_rows)
-        rises, cells, searched = (np.zeros(shape, np.float32) for shape in shapes)
+        rises, cells, searched = (aligned_zeros(*shape) for shape in shapes)
         return cls(rises, cells, np.zeros((len(cells), n_scores, 5)), searched)
 
 

@@ -5,6 +5,7 @@ complement, and cells are numbered as in `transform.cells`. Rows are held in blo
 blocks × columns × BLOCK, so that every inner loop runs along rows and is vectorised.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from fuzzysift.core.compiled import kernel
 
 BLOCK = 128
+CACHE_LINE = 64
 MOST_AXES = 6
 LEVEL_CODES = 256
 ZERO, ONE = np.float32(0), np.float32(1)
@@ -76,12 +78,21 @@ class Terms(NamedTuple):
         return self._replace(components=self.components * np.float32(factor))
 
 
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """Float32 zeros that start on a cache line. A vector that spans two takes twice as long."""
+    size = math.prod(shape)
+    spacious = np.zeros(size + CACHE_LINE // 4, np.float32)
+    start = -spacious.ctypes.data % CACHE_LINE // 4
+    return spacious[start : start + size].reshape(shape)
+
+
 def to_blocks(columns: np.ndarray) -> np.ndarray:
     """Columns × rows as blocks × columns × BLOCK, padded with zeros."""
     width, rows = columns.shape
-    padded = np.zeros((width, rows + -rows % BLOCK), np.float32)
-    padded[:, :rows] = columns
-    return np.ascontiguousarray(padded.reshape(width, -1, BLOCK).swapaxes(0, 1))
+    blocks, whole = aligned_zeros(-(-rows // BLOCK), width, BLOCK), rows // BLOCK
+    blocks[:whole] = columns[:, : whole * BLOCK].reshape(width, whole, BLOCK).swapaxes(0, 1)
+    blocks[whole:, :, : rows % BLOCK] = columns[:, whole * BLOCK :]
+    return blocks
 
 
 def from_blocks(blocks: np.ndarray, rows: int) -> np.ndarray:
@@ -182,8 +193,8 @@ def add_inverse(
 
 def sum_terms(inputs: np.ndarray, terms: Terms) -> np.ndarray:
     """The sum of the terms' inverse transforms, in blocks."""
-    scores = np.zeros((len(inputs), terms.components.shape[1], BLOCK), np.float32)
-    _add_terms(inputs, terms, np.zeros((MOST_AXES, BLOCK), np.float32), scores)
+    scores = aligned_zeros(len(inputs), terms.components.shape[1], BLOCK)
+    _add_terms(inputs, terms, aligned_zeros(MOST_AXES, BLOCK), scores)
     return scores
 
 
@@ -207,9 +218,9 @@ def cell_table(inputs: np.ndarray, depths: np.ndarray, sets: Sets) -> np.ndarray
     A term of one axis gives only its upper cell.
     """
     count = np.where(depths > 1, 1 << depths, 1).sum()
-    table = np.empty((count, len(inputs) * BLOCK), np.float32)
-    rises = np.zeros((MOST_AXES, BLOCK), np.float32)
-    _fill_table(inputs, depths, sets, rises, np.zeros((1 << MOST_AXES, BLOCK), np.float32), table)
+    table = aligned_zeros(int(count), len(inputs) * BLOCK)
+    rises = aligned_zeros(MOST_AXES, BLOCK)
+    _fill_table(inputs, depths, sets, rises, aligned_zeros(1 << MOST_AXES, BLOCK), table)
     return table
 
 
