@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from fuzzysift.boost import histograms, rounds, search
 from fuzzysift.boost import loss as losses
 from fuzzysift.boost.bins import BinnedInputs
+from fuzzysift.boost.cell_matrix import CellMatrix, fill_scores, fill_sums
 from fuzzysift.boost.inputs import Encoding, encode
 from fuzzysift.boost.layouts import Layout
 from fuzzysift.boost.loss import (
@@ -16,9 +17,10 @@ from fuzzysift.boost.loss import (
     CoxLoss,
     Loss,
     SquaredLoss,
+    derivatives,
 )
 from fuzzysift.boost.problem import Problem
-from fuzzysift.boost.ridge import CellMatrix, fit_ridge
+from fuzzysift.boost.ridge import fit_ridge
 from fuzzysift.boost.terms import (
     BLOCK,
     Sets,
@@ -32,14 +34,6 @@ from fuzzysift.boost.training import blend
 from fuzzysift.core.outcome import Number, Survival, read_outcome
 from fuzzysift.core.partition import memberships
 from fuzzysift.transform.grid import FuzzyTransform
-
-
-def callable_(inner):
-    """An entry point from Python to a kernel that only kernels may call."""
-    return numba.njit(lambda *arguments: inner(*arguments))
-
-
-derivatives = callable_(losses.derivatives)
 
 
 def normal(rng, *shape):
@@ -93,15 +87,13 @@ def test_derivatives_of_a_number_and_a_time_are_the_outcomes_own(loss):
     derivatives(loss.family, scores, targets, aimed[None], *found)
     np.testing.assert_allclose(found, outcome.derivatives(scores, weights), rtol=1e-3, atol=1e-3)
     change = normal(rng, 1, BLOCK)
-    along = callable_(losses.curvature_along)(
-        loss.family, change, found[0], targets, aimed, 0 * aimed
-    )
+    along = losses.curvature_along(loss.family, change, found[0], targets, aimed, 0 * aimed)
     assert along == pytest.approx((found[1] * change**2).sum(), rel=1e-3)
 
 
 def test_a_round_without_ridge_is_the_exact_f1_transform_of_the_residuals():
     rng = np.random.default_rng(0)
-    add_direct, solve_components = map(callable_, (rounds.add_direct, rounds.solve_components))
+    add_direct, solve_components = rounds.add_direct, rounds.solve_components
     x, u = rng.random((2, BLOCK), np.float32)
     residuals = 0.3 * normal(rng, 1, BLOCK)
     sums, components = np.zeros((2, 1, 5)), np.zeros((4, 1), np.float32)
@@ -176,20 +168,28 @@ def test_encoding_and_bins():
 @pytest.mark.parametrize("depth", [1, 4])
 def test_the_cell_matrix_multiplies_as_its_table_of_cells_would(depth):
     rng, rows = np.random.default_rng(0), 1100
-    blocks, low = to_blocks(normal(rng, 8, rows)), normal(rng, 8)
-    sets, depths = Sets.ramps(np.arange(8), low - 1, low + 1), np.full(8 // depth, depth, np.int32)
+    blocks, low = to_blocks(normal(rng, 12, rows)), normal(rng, 12)
+    sets = Sets.ramps(np.arange(12), low - 1, low + 1)
+    depths = np.full(12 // depth, depth, np.int32)
     table = cell_table(blocks, depths, sets)[:, :rows]
     problem = Problem(blocks, None, np.ones(rows), None, None, 5, None)
-    cells = CellMatrix(problem, Layout(depth, sets, np.ones(len(table))))
+    layout = Layout(depth, sets, np.ones(len(table)))
+    cells = CellMatrix.of(problem, layout)
+    # Lines are padded to 16, and the cells of grids are held cell by cell.
+    table = table[np.arange(16) % 12 if depth == 1 else np.arange(48).reshape(3, 16).T.ravel()]
     table = (table - table.mean(axis=1, keepdims=True)) * cells.scales[:, None]
     assert table.var(axis=1).sum() == pytest.approx(1, abs=0.15)
     table = np.vstack([table, np.full(rows, 0.3)])
     vectors, coefficients = normal(rng, 3, rows), normal(rng, 3, len(table))
     padded = np.pad(vectors, [(0, 0), (0, -rows % BLOCK)])
-    np.testing.assert_allclose(cells.sums(padded), vectors @ table.T, atol=1e-3)
-    np.testing.assert_allclose(
-        cells.scores(coefficients)[:, :rows], coefficients @ table, atol=1e-4
-    )
+    sums, scores = np.ones_like(coefficients), np.ones_like(padded)
+    fill_sums(cells, padded, sums)
+    np.testing.assert_allclose(sums, vectors @ table.T, atol=1e-3)
+    fill_scores(cells, coefficients, sums, scores)
+    np.testing.assert_allclose(scores[:, :rows], coefficients @ table, atol=1e-4)
+    terms, intercepts = cells.terms(layout, coefficients)
+    stored = from_blocks(sum_terms(blocks, terms), rows) + intercepts[:, None]
+    np.testing.assert_allclose(stored, coefficients @ table, atol=1e-4)
 
 
 def test_the_ridge_path_reaches_the_logistic_regression():
@@ -221,15 +221,33 @@ def test_choose_axes_finds_a_threshold_and_then_a_level_that_matters_above_it():
     bins = BinnedInputs.learn(blocks, np.sort(from_blocks(blocks, 2000)).copy(), encoding, 50)
     residuals = (matrix[:, 2] > 0.7) * (3 + 2.0 * (matrix[:, 4] == 1)) + rng.normal(size=2000) / 2
     rows = to_blocks(np.array([residuals - residuals.mean(), np.ones(2000)]))
-    searched, sets = np.ascontiguousarray(from_blocks(rows, 2048)), Sets.blank(2)
-    state = search.Search.of(bins, np.zeros((0, 3), np.int64), 2048, rng)
-    shape, noise = callable_(rounds.pack_rows)(searched, state, 1.0)
-    callable_(search.choose_axes)(state, bins, 0, shape, noise, sets, 0, 2)
+    memory, sets, run = rounds.RoundMemory.of(1, 2048), Sets.blank(2), (0, 2000)
+    memory.searched[:] = from_blocks(rows, 2048)
+    state = search.Search.of(bins, np.zeros((0, 3), np.int64), np.arange(2048) < 2000, 2048, rng)
+    shape, noise = rounds.pack_rows(memory, 0, run, state, 1.0)
+    search.choose_axes(state, bins, run, shape, noise, sets, 0, 2)
     assert sets.inputs.tolist() == [2, 4]
     np.testing.assert_allclose(
         np.array([sets.low[0], sets.high[0]]) * encoding.unit[2], 0.7, atol=0.05
     )
     assert sets.levels[1, 0] == 1 << int(encoding.level_codes[1])
+
+
+@pytest.mark.parametrize("size", [3 * BLOCK, 8 * BLOCK])
+def test_a_search_sees_each_training_row_of_its_run_once(size):
+    rng = np.random.default_rng(0)
+    training = rng.random(8 * BLOCK) < 0.8
+    marks = to_blocks(training[None] * np.arange(1.0, len(training) + 1))
+    codes = rng.integers(9, size=(2, len(training)), dtype=np.uint8)
+    bins = BinnedInputs(codes, np.full(2, 9), None, None, None)
+    state = search.Search.of(bins, np.zeros((0, 3), np.int64), training, size, rng)
+    searched = np.zeros((2, size), np.float32)
+    for _ in range(20):
+        first, run = rounds.draw_rows(rounds.FoldState(*[marks] * 5), searched, state)
+        rows = state.rows[slice(*run)]
+        assert sorted(rows) == (first + np.flatnonzero(searched[0])).tolist()
+        np.testing.assert_array_equal(searched[0, rows - first], rows + 1)
+        np.testing.assert_array_equal(state.codes[:, slice(*run)], codes[:, rows])
 
 
 def test_blend_recovers_the_weights_behind_the_outcome():

@@ -20,7 +20,7 @@ from fuzzysift.boost.constants import (
 from fuzzysift.boost.problem import Part, Problem, out_of_reach
 from fuzzysift.boost.rounds import FoldState, RoundMemory, boost
 from fuzzysift.boost.search import Search
-from fuzzysift.boost.terms import BLOCK, MOST_AXES, Terms, from_blocks, to_blocks
+from fuzzysift.boost.terms import BLOCK, MOST_AXES, Terms, aligned_zeros, from_blocks, to_blocks
 from fuzzysift.core.compiled import thread_map
 
 
@@ -48,20 +48,30 @@ class Runs:
         searched = BLOCK * min(
             n_blocks, max(SEARCH_ROWS // BLOCK, int(n_blocks * LONG_SEARCH_SHARE))
         )
+        self._scores = aligned_zeros(self.count, n_blocks, len(start), BLOCK)
+        self._scores[:] = to_blocks(start)
         self.states = [self._state(number, start) for number in range(self.count)]
+        training = np.zeros((self.count, n_blocks * BLOCK), bool)
+        training[:, : problem.n_rows] = problem.folds != np.arange(self.count)[:, None]
         self.searches = [
-            Search.of(bins, own, searched, settings.rng) for own in seeds[: self.count]
+            Search.of(bins, own, rows, searched, settings.rng)
+            for own, rows in zip(seeds, training, strict=False)
         ]
         self.scratches = [RoundMemory.of(len(start), searched) for _ in self.states]
         folds = problem.folds[self.held]
-        self._own = [np.flatnonzero(folds == number) for number in range(self.count)]
+        # Where each held row's scores are among those of all folds.
+        blocks, rows = np.divmod(self.held, BLOCK)
+        lines = (folds * n_blocks + blocks) * len(start) + np.arange(len(start))[:, None]
+        self._own = lines * BLOCK + rows
 
     def _state(self, number: int, scores: np.ndarray) -> FoldState:
         loss = self.problem.loss
         weights = self.problem.weights * (self.problem.folds != number)
         targets, aimed = loss.targets(scores, weights)
-        state = targets, aimed[None], scores, *loss.outcome.derivatives(scores, weights)
-        return FoldState(*map(to_blocks, state))
+        residuals, curvatures = map(to_blocks, loss.outcome.derivatives(scores, weights))
+        return FoldState(
+            to_blocks(targets), to_blocks(aimed[None]), self._scores[number], residuals, curvatures
+        )
 
     def advance(self, ridge: float) -> Terms:
         """Add a fifth to the rounds so far, and return the mean of the folds' new terms."""
@@ -74,23 +84,22 @@ class Runs:
             # Each axis doubles the work for every class.
             depth, rate = MOST_AXES - (n_scores > 4) - (n_scores > 32), min(1.5 * rate, 1.0)
 
-        def run(number: int) -> Terms:
+        terms = Terms.blank(self.count * count, depth, n_scores)
+
+        def run(number: int) -> None:
             if renewed:
                 scores = from_blocks(self.states[number].scores, problem.n_rows)
                 self.states[number] = self._state(number, scores)
-            terms = Terms.blank(count, depth, n_scores)
+            span = number * count, (number + 1) * count
             own = self.states[number], self.searches[number], self.scratches[number]
-            boost(problem.loss.family, problem.inputs, self.bins, *own, rate, ridge, terms)
-            return terms
+            boost(problem.loss.family, problem.inputs, self.bins, *own, rate, ridge, terms, span)
 
-        return Terms.join(thread_map(run, range(self.count), n_jobs)).times(1 / self.count)
+        thread_map(run, range(self.count), n_jobs)
+        return terms.times(1 / self.count)
 
     def held_out(self) -> np.ndarray:
         """The scores of the `held` rows, each from the fold that leaves it out."""
-        scores = np.empty((len(self.problem.baseline), len(self.held)), np.float32)
-        for own, state in zip(self._own, self.states, strict=True):
-            scores[:, own] = from_blocks(state.scores, self.problem.n_rows)[:, self.held[own]]
-        return scores
+        return self._scores.take(self._own)
 
 
 def fit_boosted(runs: Runs, rival: float) -> tuple[Part, Terms]:

@@ -1,19 +1,17 @@
-"""The direct and inverse transforms on grids of four axes, without a table of their cells.
+"""The direct and inverse transforms on many terms at once: of one axis (lines), or four (grids).
 
-A grid's 16 cells are linear in the 16 products of its axes' memberships x, y, z and w. Products
-are numbered as cells are: bit 0 stands for x.
+`rises` is sets × rows. A grid's 16 cells are linear in the 16 products of its axes' memberships
+x, y, z and w, so no table of cells is needed. Products are numbered as cells are: bit 0 stands
+for x. Cell or product c of grid g is at c × grids + g.
 """
-
-from functools import reduce
 
 import numpy as np
 
 from fuzzysift.boost.terms import VECTORISED, ZERO
 from fuzzysift.core.compiled import kernel
 
-# Cells × products. On each axis the lower cell is 1 - x, and the upper one x.
-CELLS_OF_PRODUCTS = reduce(np.kron, [np.array([[1, -1], [0, 1]], np.float32)] * 4)
 CACHED_ROWS = 1024
+LINES_AT_ONCE = 8
 
 Four = tuple[np.float32, np.float32, np.float32, np.float32]
 
@@ -28,44 +26,111 @@ def _evaluate(factors: Four, x: np.float32, y: np.float32) -> np.float32:
     return factors[0] + x * factors[1] + y * (factors[2] + x * factors[3])
 
 
-@kernel
-def _four(values: np.ndarray, first: int) -> Four:
-    return values[first], values[first + 1], values[first + 2], values[first + 3]
+@kernel(fastmath=VECTORISED)
+def _add_times(sums: Four, value: np.float32, four: Four) -> Four:
+    a, b, c, d = four
+    return sums[0] + value * a, sums[1] + value * b, sums[2] + value * c, sums[3] + value * d
 
 
 @kernel(fastmath=VECTORISED)
-def add_product_sums(rises: np.ndarray, vectors: np.ndarray, sums: np.ndarray) -> None:
-    """Add Σ_rows vector × product to vectors × grids × 16. `rises` is grids × 4 × rows."""
-    for first in range(0, rises.shape[2], CACHED_ROWS):
-        count = min(CACHED_ROWS, rises.shape[2] - first)
-        for grid in range(len(rises)):
+def _dot(a: Four, b: Four) -> np.float32:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
+
+
+@kernel
+def _four(values: np.ndarray, first: int, step: int) -> Four:
+    return values[first], values[first + step], values[first + 2 * step], values[first + 3 * step]
+
+
+@kernel
+def _four_sets(rises: np.ndarray, first: int, row: np.uint64) -> Four:
+    return rises[first, row], rises[first + 1, row], rises[first + 2, row], rises[first + 3, row]
+
+
+@kernel
+def _subtract_ends(table: np.ndarray, grids: int, from_upper: bool) -> None:
+    """On each axis, take one end's values from the other's: the lower cell is 1 - x, the upper x.
+
+    So sums of products become sums of cells, and `from_upper`, components become factors.
+    """
+    for values in table:
+        for axis in range(4):
+            half = grids << axis
+            for lower in range(0, 16 * grids, 2 * half):
+                changed = np.uint64(lower + half * from_upper)
+                other = np.uint64(lower + half * (not from_upper))
+                for place in range(np.uint64(half)):
+                    values[changed + place] -= values[other + place]
+
+
+@kernel(fastmath=VECTORISED)
+def add_line_sums(rises: np.ndarray, vectors: np.ndarray, sums: np.ndarray) -> None:
+    """Add Σ_rows vector × rise to vectors × lines."""
+    for first in range(0, rises.shape[1], CACHED_ROWS):
+        count = min(CACHED_ROWS, rises.shape[1] - first)
+        for line in range(0, len(rises), LINES_AT_ONCE):
+            for vector in range(len(vectors)):
+                a = b = ZERO, ZERO, ZERO, ZERO
+                for offset in range(count):
+                    row = np.uint64(first) + np.uint64(offset)
+                    value = vectors[vector, row]
+                    a = _add_times(a, value, _four_sets(rises, line, row))
+                    b = _add_times(b, value, _four_sets(rises, line + 4, row))
+                totals = a + b
+                for place in range(LINES_AT_ONCE):
+                    sums[vector, line + place] += totals[place]
+
+
+@kernel(fastmath=VECTORISED)
+def add_lines(rises: np.ndarray, components: np.ndarray, scores: np.ndarray) -> None:
+    """Add Σ component × rise to vectors × rows."""
+    for first in range(0, rises.shape[1], CACHED_ROWS):
+        count = min(CACHED_ROWS, rises.shape[1] - first)
+        for line in range(0, len(rises), LINES_AT_ONCE):
+            for vector in range(len(scores)):
+                own = components[vector]
+                a, b = _four(own, line, 1), _four(own, line + 4, 1)
+                for offset in range(count):
+                    row = np.uint64(first) + np.uint64(offset)
+                    near = _dot(a, _four_sets(rises, line, row))
+                    scores[vector, row] += near + _dot(b, _four_sets(rises, line + 4, row))
+
+
+@kernel(fastmath=VECTORISED)
+def add_grid_sums(rises: np.ndarray, vectors: np.ndarray, sums: np.ndarray) -> None:
+    """Write Σ_rows vector × cell into the blank vectors × cells."""
+    grids = len(rises) >> 2
+    for first in range(0, rises.shape[1], CACHED_ROWS):
+        count = min(CACHED_ROWS, rises.shape[1] - first)
+        for grid in range(grids):
             for vector in range(len(vectors)):
                 a = b = c = d = ZERO, ZERO, ZERO, ZERO
                 for offset in range(count):
                     row = np.uint64(first) + np.uint64(offset)
-                    x, y, value = rises[grid, 0, row], rises[grid, 1, row], vectors[vector, row]
-                    z, w = rises[grid, 2, row], rises[grid, 3, row]
+                    (x, y, z, w), value = _four_sets(rises, 4 * grid, row), vectors[vector, row]
                     a, b = _gather(a, value, x, y), _gather(b, value * z, x, y)
                     c, d = _gather(c, value * w, x, y), _gather(d, value * z * w, x, y)
                 totals = a + b + c + d
                 for product in range(16):
-                    sums[vector, grid, product] += totals[product]
+                    sums[vector, product * grids + grid] += totals[product]
+    _subtract_ends(sums, grids, False)
 
 
 @kernel(fastmath=VECTORISED)
-def add_products(rises: np.ndarray, factors: np.ndarray, scores: np.ndarray) -> None:
-    """Add Σ factor × product to vectors × rows. `factors` is vectors × grids × 16."""
-    for first in range(0, rises.shape[2], CACHED_ROWS):
-        count = min(CACHED_ROWS, rises.shape[2] - first)
-        for grid in range(len(rises)):
+def add_grids(rises: np.ndarray, components: np.ndarray, scores: np.ndarray) -> None:
+    """Add Σ component × cell to vectors × rows. The components are written over."""
+    grids = len(rises) >> 2
+    _subtract_ends(components, grids, True)
+    for first in range(0, rises.shape[1], CACHED_ROWS):
+        count = min(CACHED_ROWS, rises.shape[1] - first)
+        for grid in range(grids):
             for vector in range(len(scores)):
-                own = factors[vector, grid]
-                a, b, c, d = _four(own, 0), _four(own, 4), _four(own, 8), _four(own, 12)
+                own = components[vector]
+                a, b = _four(own, grid, grids), _four(own, 4 * grids + grid, grids)
+                c, d = _four(own, 8 * grids + grid, grids), _four(own, 12 * grids + grid, grids)
                 for offset in range(count):
                     row = np.uint64(first) + np.uint64(offset)
-                    x, y = rises[grid, 0, row], rises[grid, 1, row]
+                    x, y, z, w = _four_sets(rises, 4 * grid, row)
                     near, far = _evaluate(a, x, y), _evaluate(c, x, y)
                     corners = near, _evaluate(b, x, y), far, _evaluate(d, x, y)
-                    scores[vector, row] += _evaluate(
-                        corners, rises[grid, 2, row], rises[grid, 3, row]
-                    )
+                    scores[vector, row] += _evaluate(corners, z, w)

@@ -8,7 +8,7 @@ from fuzzysift.boost.bins import BinnedInputs
 from fuzzysift.boost.constants import LONGEST_STEP, SEARCH_SHARE
 from fuzzysift.boost.histograms import PACKED_TOTAL, HistogramShape, pack
 from fuzzysift.boost.loss import derivatives
-from fuzzysift.boost.search import Search, choose_axes, uniform
+from fuzzysift.boost.search import Run, Search, choose_axes, uniform
 from fuzzysift.boost.terms import (
     BLOCK,
     MOST_AXES,
@@ -39,13 +39,24 @@ class RoundMemory(NamedTuple):
     rises: np.ndarray
     cells: np.ndarray
     sums: np.ndarray  # Cells × score columns × 5.
-    searched: np.ndarray  # The residuals and curvatures of the rows that a search sees.
+    searched: np.ndarray  # The residuals and curvatures of the rows that a search sees,
+    packed: np.ndarray  # and both in one integer.
 
     @classmethod
     def of(cls, n_scores: int, searched_rows: int) -> Self:
-        shapes = (MOST_AXES, BLOCK), (1 << MOST_AXES - 1, BLOCK), (2, searched_rows)
-        rises, cells, searched = (aligned_zeros(*shape) for shape in shapes)
-        return cls(rises, cells, np.zeros((len(cells), n_scores, 5)), searched)
+        lines = aligned_zeros(MOST_AXES + (1 << MOST_AXES - 1), BLOCK)
+        rises, cells, searched = (
+            lines[:MOST_AXES],
+            lines[MOST_AXES:],
+            aligned_zeros(2, searched_rows),
+        )
+        return cls(
+            rises,
+            cells,
+            np.zeros((len(cells), n_scores, 5)),
+            searched,
+            np.zeros(searched_rows, np.int64),
+        )
 
 
 @kernel(fastmath=VECTORISED)
@@ -99,13 +110,14 @@ def solve_components(
 
 
 @kernel(fastmath=VECTORISED)
-def draw_rows(fold: FoldState, searched: np.ndarray, state: np.ndarray) -> int:
-    """Fill `searched` from a run of the shuffled rows, and return where it starts.
+def draw_rows(fold: FoldState, searched: np.ndarray, search: Search) -> tuple[int, Run]:
+    """Fill `searched` from a run of the shuffled rows, and return its start and training rows.
 
     Many classes are split into two random sides, which share a term.
     """
     residuals, curvatures, size = fold.residuals, fold.curvatures, searched.shape[1]
     n_scores, n_blocks = residuals.shape[1], size // BLOCK
+    state, before = search.state, search.before
     first = int(uniform(state) * (len(residuals) - n_blocks + 1))
     inside = int(uniform(state) * n_scores)
     outside = (inside + 1 + int(uniform(state) * (n_scores - 1))) % n_scores
@@ -119,24 +131,32 @@ def draw_rows(fold: FoldState, searched: np.ndarray, state: np.ndarray) -> int:
             for row in range(BLOCK):
                 searched[0, block * BLOCK + row] += side * residuals[first + block, column, row]
                 searched[1, block * BLOCK + row] += between * curvatures[first + block, column, row]
-    skipped = int((1 - SEARCH_SHARE) * size) if n_blocks == len(residuals) else 0
-    start = np.uint64(uniform(state) * (size - skipped))
-    for row in range(start, start + np.uint64(skipped)):
+    skipped = int((1 - SEARCH_SHARE) * size)
+    start = int(uniform(state) * (size - skipped))
+    if n_blocks < len(residuals):
+        return first * BLOCK, (before[first * BLOCK], before[first * BLOCK + size])
+    for row in range(np.uint64(start), np.uint64(start + skipped)):
         searched[0, row] = searched[1, row] = ZERO
-    return first * BLOCK
+    return 0, (before[start + skipped], before[size] + before[start])
 
 
 @kernel(fastmath=VECTORISED)
-def pack_rows(searched: np.ndarray, search: Search, ridge: float) -> tuple[HistogramShape, float]:
-    """Put all rows in the first cell. Return the histograms' units, and the gain on noise."""
+def pack_rows(
+    scratch: RoundMemory, first: int, run: Run, search: Search, ridge: float
+) -> tuple[HistogramShape, float]:
+    """Put the run's rows in the first cell. Return the histograms' units, and the gain on noise."""
+    searched, packed = scratch.searched, scratch.packed
     sizes = squares = curvature = np.float32(1e-12)
     for row in range(searched.shape[1]):
         sizes, squares = sizes + abs(searched[0, row]), squares + searched[0, row] ** 2
         curvature += searched[1, row]
     per_residual, per_curvature = PACKED_TOTAL / sizes, PACKED_TOTAL / curvature
     for row in range(searched.shape[1]):
-        search.packed[row] = pack(searched[0, row] * per_residual, searched[1, row] * per_curvature)
+        packed[row] = pack(searched[0, row] * per_residual, searched[1, row] * per_curvature)
         search.places[row] = 0
+    rows = search.rows[run[0] : run[1]]
+    for place in range(len(rows)):
+        search.packed[place] = packed[np.uint64(rows[place] - first)]
     units = sizes / PACKED_TOTAL, curvature / PACKED_TOTAL
     stride = search.sums.shape[1] >> MOST_AXES - 1
     shape = HistogramShape(1, 0, stride, units[0], units[1], np.float32(ridge))
@@ -154,16 +174,17 @@ def boost(
     rate: float,
     ridge: float,
     terms: Terms,
+    own: tuple[int, int],
 ) -> None:
-    """Fill the blank `terms`, all of one depth, and add them to the fold's scores."""
+    """Fill the fold's `own` range of the blank `terms`, all of one depth, and add to its scores."""
     targets, weights, scores, residuals, curvatures = fold
     depths, sets, components = terms
     depth, rises, cells = np.int64(depths[0]), scratch.rises, scratch.cells
     sums = scratch.sums[: 1 << (depth - 1)]
-    for term in range(len(depths)):
-        start = draw_rows(fold, scratch.searched, search.state)
-        shape, noise = pack_rows(scratch.searched, search, 2 * ridge)
-        choose_axes(search, bins, start, shape, noise, sets, term * depth, depth)
+    for term in range(own[0], own[1]):
+        first, run = draw_rows(fold, scratch.searched, search)
+        shape, noise = pack_rows(scratch, first, run, search, 2 * ridge)
+        choose_axes(search, bins, run, shape, noise, sets, term * depth, depth)
         for block in range(len(inputs)):
             find_rises(inputs[block], sets, term * depth, depth, rises)
             weigh_cells(rises, depth - 1, cells)

@@ -13,6 +13,8 @@ from fuzzysift.boost.histograms import HistogramShape, add_rows, best_cut, order
 from fuzzysift.boost.terms import LEVEL_CODES, MOST_AXES, Sets
 from fuzzysift.core.compiled import kernel
 
+Run = tuple[int, int]  # A start and a stop in `Search.rows`.
+
 
 class Search(NamedTuple):
     """What steers one fold's search, the rows that it sees, and its working memory."""
@@ -20,7 +22,10 @@ class Search(NamedTuple):
     merit: np.ndarray  # The gain that each input has brought.
     seeds: np.ndarray  # int64, seeds × 3: inputs that seem to act together, padded with -1.
     state: np.ndarray  # uint64: the random generator.
-    packed: np.ndarray  # int64: the residual and curvature of each row in a run of rows.
+    rows: np.ndarray  # uint32: the fold's training rows, twice over so that a run may wrap round.
+    codes: np.ndarray  # Inputs × those rows.
+    before: np.ndarray  # By padded row: the number of training rows before it.
+    packed: np.ndarray  # int64: the residual and curvature of each row in a run of `rows`.
     places: np.ndarray  # uint32: where its cell starts in a histogram, on the axes so far.
     candidates: np.ndarray  # int64: the inputs to try on one axis.
     running_merit: np.ndarray
@@ -31,9 +36,23 @@ class Search(NamedTuple):
     moves: np.ndarray  # uint32, by bin: how far a split moves its rows in a histogram.
 
     @classmethod
-    def of(cls, bins: BinnedInputs, seeds: np.ndarray, rows: int, rng: np.random.Generator) -> Self:
+    def of(
+        cls,
+        bins: BinnedInputs,
+        seeds: np.ndarray,
+        training: np.ndarray,
+        size: int,
+        rng: np.random.Generator,
+    ) -> Self:
+        """For searches among `size` of the padded rows, of which only the `training` ones count."""
         state, n_inputs = rng.integers(2**63, size=1, dtype=np.uint64), len(bins.codes)
-        seen = np.zeros(rows, np.int64), np.zeros(rows, np.uint32)
+        rows = np.flatnonzero(training)
+        before = np.zeros(len(training) + 1, np.int64)
+        np.cumsum(training, out=before[1:])
+        own = rows.astype(np.uint32), bins.codes.take(rows, axis=1)
+        if size == len(training):
+            own = np.concatenate([own[0]] * 2), np.concatenate([own[1]] * 2, axis=1)
+        seen = *own, before, np.zeros(size, np.int64), np.zeros(size, np.uint32)
         proposed = np.zeros(n_inputs + 3, np.int64), np.zeros(n_inputs)
         # An odd stride spreads the cells over the cache.
         sums, below = np.zeros((2, 2, (bins.counts.max() | 1) << MOST_AXES - 1), np.int64)
@@ -121,15 +140,15 @@ def _resized(shape: HistogramShape, n_cells: int, n_bins: int) -> HistogramShape
 
 @kernel
 def best_candidate(
-    search: Search, bins: BinnedInputs, start: int, count: int, base: HistogramShape, noise: float
+    search: Search, bins: BinnedInputs, run: Run, count: int, base: HistogramShape, noise: float
 ) -> tuple[int, int, float, int]:
     """The best input, its cut and its gain, and which of `below` and `orders` are its."""
-    stop, sums, seeding = start + len(search.packed), search.sums, search.merit[0] == 0
+    (start, stop), sums, seeding = run, search.sums, search.merit[0] == 0
     top, chosen, cut, earned, kept = -np.inf, -1, 0, 0.0, 0
     for place in range(count):
         index = search.candidates[place]
         if place & 1 == 0:
-            codes, other = bins.codes[index], bins.codes[search.candidates[place + 1]]
+            codes, other = search.codes[index], search.codes[search.candidates[place + 1]]
             add_rows(search.packed, search.places, codes[start:stop], other[start:stop], sums)
         shape = _resized(base, base.n_cells, bins.counts[index])
         categorical = bins.categorical[index]
@@ -162,14 +181,14 @@ def split_rows(
 def choose_axes(
     search: Search,
     bins: BinnedInputs,
-    start: int,
+    run: Run,
     base: HistogramShape,
     noise: float,
     sets: Sets,
     first: int,
     depth: int,
 ) -> None:
-    """Write `depth` fuzzy sets into the blank `sets` from `first`, by the rows from `start`."""
+    """Write `depth` fuzzy sets into the blank `sets` from `first`, by a run of rows."""
     merit, seeds, total = search.merit, search.seeds, 0.0
     opening = merit[0] == 0  # The first term tries every input, which seeds their merits.
     for index in range(len(merit)):
@@ -185,7 +204,7 @@ def choose_axes(
                 2,
             )
         shape = _resized(base, n_cells, 0)
-        chosen, cut, earned, kept = best_candidate(search, bins, start, count, shape, noise)
+        chosen, cut, earned, kept = best_candidate(search, bins, run, count, shape, noise)
         shape, order = _resized(base, n_cells, bins.counts[chosen]), search.orders[kept]
         if axis < planted - 1:  # No gain can show before the seed's last input.
             cut = (shape.n_bins - 1) >> 1
@@ -205,6 +224,4 @@ def choose_axes(
             sets.low[first + axis] = bins.most[chosen, low]
             sets.high[first + axis] = bins.least[chosen, high]
         if axis < depth - 1:
-            split_rows(
-                search, bins.codes[chosen][start : start + len(search.packed)], order, cut, shape
-            )
+            split_rows(search, search.codes[chosen][run[0] : run[1]], order, cut, shape)

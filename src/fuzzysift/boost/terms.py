@@ -219,8 +219,8 @@ def cell_table(inputs: np.ndarray, depths: np.ndarray, sets: Sets) -> np.ndarray
     """
     count = np.where(depths > 1, 1 << depths, 1).sum()
     table = aligned_zeros(int(count), len(inputs) * BLOCK)
-    rises = aligned_zeros(MOST_AXES, BLOCK)
-    _fill_table(inputs, depths, sets, rises, aligned_zeros(1 << MOST_AXES, BLOCK), table)
+    work = aligned_zeros(MOST_AXES + (1 << MOST_AXES), BLOCK)
+    _fill_table(inputs, depths, sets, work[:MOST_AXES], work[MOST_AXES:], table)
     return table
 
 

@@ -14,6 +14,12 @@ def duplicate_sets(matrix: np.ndarray) -> np.ndarray:
     """Number the distinct rows of a float matrix. The numbers do not depend on row order."""
     # Equal values must have equal bytes: adding 0.0 turns -0.0 into 0.0, and NaNs differ.
     canonical = np.ascontiguousarray(np.where(np.isnan(matrix), np.inf, matrix + 0.0))
+    # Sorting by the first value's bytes is much quicker, and enough if those all differ.
+    leading, numbers = np.unique(
+        canonical[:, :1].view(">u8").astype(np.uint64), return_inverse=True
+    )
+    if len(leading) == len(matrix):
+        return numbers.ravel().astype(np.int64)
     as_bytes = canonical.view(np.dtype((np.void, canonical.itemsize * canonical.shape[1])))
     return np.unique(as_bytes.ravel(), return_inverse=True)[1].astype(np.int64)
 

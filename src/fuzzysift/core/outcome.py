@@ -140,6 +140,11 @@ class Classes(Outcome):
         columns = np.arange(self.n_scores) if self.n_scores > 1 else np.ones(1)
         return (self.codes == columns[:, None]).astype(np.float32)
 
+    @cached_property
+    def _against(self) -> np.ndarray:
+        """Of two classes, the sign of a score that speaks against each row's own."""
+        return 1 - 2 * self.indicators[0]
+
     def baseline(self, weights: Any = 1.0) -> np.ndarray:
         weights = np.broadcast_to(weights, len(self))
         totals = np.bincount(self.codes, weights, max(len(self.classes), 2))
@@ -148,7 +153,7 @@ class Classes(Outcome):
 
     def losses(self, scores: np.ndarray, weights: Any = 1.0) -> np.ndarray:
         if len(scores) == 1:
-            against = scores[0] * (1 - 2 * self.indicators[0])
+            against = scores[0] * self._against
             return np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against)))
         shifted = scores - scores.max(axis=0)
         return np.log(np.exp(shifted).sum(axis=0)) - shifted[self.codes, np.arange(len(self))]
