@@ -32,6 +32,7 @@ SECTIONS = {
     "tree": "The C5.0 tree",
     "guards": "Guards: false alarms and power",
     "workflow": "The workflow and the command line",
+    "features": "Each kind of study, at two sizes",
     "paper": "Regenerating the papers",
     "sweep": "A sweep of 100 tables",
     "scale": "Scale",

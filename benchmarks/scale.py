@@ -1,8 +1,17 @@
-"""Seconds and peak memory on synthetic tables: a usual size, ten times its rows, its columns and
-its classes, and the two large shapes. Sizes read rows × columns, classes. An estimator is fitted
-once, on one thread and in a process of its own. The stages are the jobs of a default run on one
-core, so a fit there covers all folds: ten on the smaller tables, five on the widest, one on the
-tallest. Kernels are cached. Memory includes the libraries and the table.
+"""These are the seconds and the most memory used on generated tables: one of a usual size, the same
+with ten times its rows, its columns or its classes, and two very large ones. A size is written as
+rows × columns, classes. The kernels are already compiled, and the memory includes the libraries and
+the table.
+
+### Estimators
+Each estimator is fitted once, on one thread and in a process of its own.
+
+### A whole run
+This is `fuzzysift run` with its defaults on one core. It fits every method on ten folds of the
+smaller tables, on five of the widest and on one of the tallest.
+
+### Stages
+These are the jobs of those runs. A job's memory is the most that its process had held by then.
 """
 
 from concurrent.futures import ProcessPoolExecutor
@@ -13,7 +22,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 import fuzzysift
-from benchmarks.commands import FUZZYSIFT, job_costs, synthetic, timed
+from benchmarks.commands import OURS, job_costs, synthetic
 from benchmarks.timing import seconds
 from fuzzysift.runtime.resources import peak_megabytes
 
@@ -48,8 +57,8 @@ def _stages(size: tuple[int, int, int]) -> pd.Series:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         synthetic(*size).to_parquet(folder / "table.parquet")
-        command = [*FUZZYSIFT, "run", "table.parquet", "--target", "label", "--cores", "1"]
-        whole = timed(command, folder)[0]
+        command = [*OURS.fuzzysift, "run", "table.parquet", "--target", "label", "--cores", "1"]
+        whole = OURS.timed(command, folder)[0]
         costs = job_costs(folder / "fuzzysift-out").set_index("job")
     costs.loc["whole run"] = whole, costs["megabytes"].max()
     return costs.apply(lambda job: _cell(job["seconds"], job["megabytes"]), axis=1)
@@ -66,5 +75,6 @@ def measure() -> dict[str, pd.DataFrame]:
         }
     return {
         "Estimators": pd.DataFrame(fits, ESTIMATORS).rename_axis("Estimator").reset_index(),
-        "Stages": stages.rename_axis("Job").reset_index(),
+        "A whole run": stages.loc["whole run"].rename_axis("Size").reset_index(name="Taken"),
+        "Stages": stages.drop("whole run").rename_axis("Job").reset_index(),
     }

@@ -1,17 +1,18 @@
-"""One invocation on one core, with cached kernels, over a glob that matches 100 synthetic tables
-of 100 × 6. Each gets the whole selection and its report, and three classifiers on one repeat of
-the folds. Then a 101st table is added.
+"""A *sweep* is one run over many tables. This one runs on one core, with the kernels compiled, over
+100 generated tables of 100 rows and 6 columns. Each table gets the whole search for ranges, its
+report, and three classifiers on one round of five folds. Today's version also makes a rule card for
+each. Then a 101st table is added.
 """
 
-import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from benchmarks.commands import SNAKEMAKE, synthetic, timed
+from benchmarks.commands import Install, beside_release, synthetic
 
 TABLES = 100
+SWEEP = "The sweep"
 CONFIG = """
 datasets: []
 tables: {sweep: {path: "*.csv", target: label}}
@@ -20,23 +21,26 @@ repeats: 1
 """
 
 
-def measure() -> dict[str, pd.DataFrame]:
+def _steps(install: Install) -> dict[str, float]:
     with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        (folder / "sweep.yaml").write_text(CONFIG)
 
-        def run(step: str, new_tables: range, *flags: str) -> tuple[str, int, float]:
+        def run(place: str, new_tables: range, *flags: str) -> float:
+            folder = Path(scratch, place)
+            folder.mkdir(exist_ok=True)
+            (folder / "sweep.yaml").write_text(CONFIG)
             for number in new_tables:
                 synthetic(100, 6, seed=number).to_csv(folder / f"{number}.csv", index=False)
-            command = [*SNAKEMAKE, "--cores", "1", *flags, "--configfile", "sweep.yaml"]
-            seconds, output = timed(command, folder)
-            jobs = re.search(r"^total +(\d+)", output, re.MULTILINE)
-            return step, int(jobs[1]) if jobs else 0, round(seconds, 1)
+            command = [*install.snakemake, "--cores", "1", *flags, "--configfile", "sweep.yaml"]
+            return install.timed(command, folder)[0]
 
-        rows = [
-            run("Building the DAG (a dry run)", range(TABLES), "--dry-run"),
-            run("The sweep", range(0)),
-            run("Again, with nothing to do", range(0)),
-            run("With one more table", range(TABLES, TABLES + 1)),
-        ]
-    return {"Sweep": pd.DataFrame(rows, columns=["Step", "Jobs", "Seconds"])}
+        run("compiling", range(2))
+        return {
+            "Planning the jobs (a dry run)": run("sweep", range(TABLES), "--dry-run"),
+            SWEEP: run("sweep", range(0)),
+            "Again, with nothing to do": run("sweep", range(0)),
+            "With one more table": run("sweep", range(TABLES, TABLES + 1)),
+        }
+
+
+def measure() -> dict[str, pd.DataFrame]:
+    return {"Sweep": beside_release(_steps).assign(Target={SWEEP: "2 times as fast"}).reset_index()}

@@ -1,7 +1,8 @@
-"""Wall time of whole commands on two cores. *Cold* starts with no artifacts and no compiled
-kernel, as after installing. Compilation is the cold run less the same run with kernels cached.
-Start-up is the time outside the jobs' own code: the cached run less half of its jobs' seconds.
-The table of 500 × 30 is synthetic.
+"""These are the times that whole commands take on two cores, by the clock. A *cold* run is the
+first one after installing, which has to compile the kernels. The default run studies five public
+datasets. The table of 500 rows and 30 columns is generated, and each command on it is timed by the
+best of three runs, apart from the cold one. The release runs straight after today's version, and
+does less: it makes no rule card, no intervals on effects and fewer figures.
 """
 
 from pathlib import Path
@@ -9,31 +10,34 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from benchmarks.commands import FUZZYSIFT, SNAKEMAKE, job_costs, synthetic, timed
+from benchmarks.commands import Install, beside_release, synthetic
+
+COLD, OWN = "The default run, cold", "`fuzzysift run` on 500 × 30"
+TARGETS = dict.fromkeys([COLD, OWN], "2 times as fast")
+
+
+def _commands(install: Install) -> dict[str, float]:
+    with TemporaryDirectory() as scratch:
+        folder, default = Path(scratch), [*install.snakemake, "--cores", "2"]
+
+        def seconds(command: list[str], *places: str, cache: str = "cache") -> float:
+            return min(install.timed(command, folder / at, folder / cache)[0] for at in places)
+
+        table = str(folder / "table.csv")
+        synthetic(500, 30).to_csv(table, index=False)
+        own = [*install.fuzzysift, "run", table, "--target", "label", "--cores", "2"]
+        predict = [*install.fuzzysift, "predict", "fuzzysift-out/reports/models/table.fzs", table]
+        check = [*install.fuzzysift, "check", table, "--target", "label"]
+        return {
+            COLD: seconds(default, "default"),
+            "The default run again, with nothing to do": seconds(default, "default"),
+            f"{OWN}, cold": seconds(own, "first", cache="other"),
+            OWN: seconds(own, *"abc", cache="other"),
+            "`fuzzysift predict` on it": seconds(predict, *"abc", cache="other"),
+            "`fuzzysift check` on it": seconds(check, *"abc", cache="other"),
+            "`fuzzysift --help`": seconds([*install.fuzzysift, "--help"], *"abc"),
+        }
 
 
 def measure() -> dict[str, pd.DataFrame]:
-    with TemporaryDirectory() as scratch:
-        folder, default = Path(scratch), [*SNAKEMAKE, "--cores", "2"]
-
-        def seconds(command: list[str], place: str, cache: str = "kernels") -> float:
-            return timed(command, folder / place, NUMBA_CACHE_DIR=str(folder / cache))[0]
-
-        cold, cached = seconds(default, "cold"), seconds(default, "cached")
-        overhead = cold - job_costs(folder / "cached")["seconds"].sum() / 2
-        table = str(folder / "table.csv")
-        synthetic(500, 30).to_csv(table, index=False)
-        own = [*FUZZYSIFT, "run", table, "--target", "label", "--cores", "2"]
-        predict = [*FUZZYSIFT, "predict", "fuzzysift-out/reports/models/table.fzs", table]
-        rows = [
-            ("Default run, cold", cold, "180"),
-            ("Default run, kernels cached", cached, ""),
-            ("Start-up and compilation in the cold run", overhead, f"{cold / 3:.0f}, a third"),
-            ("Default run again, with nothing to do", seconds(default, "cold"), "5"),
-            ("fuzzysift run, 500 × 30, cold", seconds(own, "first", "other-kernels"), "60"),
-            ("fuzzysift run, 500 × 30, kernels cached", seconds(own, "own"), "60"),
-            ("fuzzysift predict, 500 rows", min(seconds(predict, "own") for _ in range(2)), "2"),
-            ("fuzzysift check", seconds([*FUZZYSIFT, "check", *own[2:5]], "own"), ""),
-            ("fuzzysift --help", seconds([*FUZZYSIFT, "--help"], "own"), ""),
-        ]
-    return {"Commands": pd.DataFrame(rows, columns=["Command", "Seconds", "Target"]).round(1)}
+    return {"Commands": beside_release(_commands).assign(Target=TARGETS).reset_index()}

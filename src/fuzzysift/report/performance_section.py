@@ -139,7 +139,7 @@ def _calibration(results: Results) -> str:
         return "Calibration cannot be judged from these data."
     stated = wording.listing([f"{names[row['metric']]} is {interval(row)}" for row in rows])
     opening = "Its calibration" if stated.startswith(("slope", "intercept")) else "In calibration,"
-    ideals = " and ".join(f"{METRICS[row['metric']].ideal:g}" for row in rows)
+    ideals = " and ".join(dict.fromkeys(f"{METRICS[row['metric']].ideal:g}" for row in rows))
     text = f"{opening} {stated}, with no clear departure from the ideal {ideals}."
     if faults := list(filter(None, map(_departure, rows))):
         text = f"{opening} {stated}: its {said} are {' and '.join(faults)}."
