@@ -13,7 +13,7 @@ def log_floors(matrix: np.ndarray) -> np.ndarray:
     """
     values = np.ma.masked_invalid(matrix)
     centred = values - values.mean(axis=0)
-    skews = (centred**3).mean(axis=0) / values.std(axis=0) ** 3
+    skews = (centred * centred * centred).mean(axis=0) / values.std(axis=0) ** 3
     amounts = (values.min(axis=0) >= 0) & (values.max(axis=0) > 0)
     if (amounts & (skews > LEAST_SKEW)).filled(False).mean() <= 0.5:
         return np.full(matrix.shape[1], np.nan)

@@ -1,6 +1,6 @@
 """What a model remembers of its training table, and how new rows differ from that."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
@@ -41,24 +41,22 @@ class TrainingSummary:
     def of(cls, features: pd.DataFrame, units: np.ndarray | None = None) -> Self:
         """The margin is the least at which few units would be unusual to all the others."""
         units = np.arange(len(features)) if units is None else pd.factorize(units)[0]
-        numbers, shares, excess = {}, {}, np.zeros(units.max() + 1)
-        for name, column in features.items():
-            known = column.notna().to_numpy()
-            if column.dtype.kind not in "fiub":
-                counted = column.value_counts(normalize=True).dropna()
-                shares[str(name)] = {str(level): float(share) for level, share in counted.items()}
-            elif known.any():
-                values = column[known].to_numpy(float)
-                quantiles = np.quantile(values, list(QUANTILES.values()))
-                numbers[str(name)] = [*quantiles, values.mean(), values.std()]
-                for unit, beyond in _lone_extremes(values, units[known]):
-                    excess[unit] = max(excess[unit], beyond)
+        gaps, excess = features.isna().mean(), np.zeros(units.max() + 1)
+        numeric = np.array([dtype.kind in "fiub" for dtype in features.dtypes], dtype=bool)
+        shares = {}
+        for name, column in features.loc[:, ~numeric].items():
+            counted = column.value_counts(normalize=True).dropna()
+            shares[str(name)] = {str(level): float(share) for level, share in counted.items()}
+        numbers = features.loc[:, numeric & (gaps < 1).to_numpy()]
+        values = np.ascontiguousarray(numbers.to_numpy(float, na_value=np.nan).T)
+        for extremes in np.nanargmin(values, axis=1), np.nanargmax(values, axis=1):
+            np.fmax.at(excess, units[extremes], _margins_needed(values, extremes, units))
         allowed = max(int(FALSE_ALARMS * (len(excess) + 1)), 1)
         return cls(
             len(excess),
-            pd.DataFrame.from_dict(numbers, orient="index", columns=STATISTICS),
+            pd.DataFrame(_statistics(values), list(map(str, numbers)), STATISTICS),
             shares,
-            {str(name): float(share) for name, share in features.isna().mean().items()},
+            {str(name): float(share) for name, share in gaps.items()},
             max(float(np.sort(excess)[-allowed]), LEAST_MARGIN),
             Shapes.learn(features, units)[0],
         )
@@ -159,22 +157,25 @@ class TrainingSummary:
         `difference` is the standardised difference in means. For categories it is that in the
         share of the `level` that changed most. `outside` is the share beyond the training range.
         """
-        now, records = TrainingSummary.of(features), []
-        for name in features:
-            record: dict[str, Any] = {"feature": name, "level": ""}
-            record |= {"missing_then": self.missing[name], "missing_now": now.missing[name]}
-            if name in self.numbers.index and name in now.numbers.index:
-                old, new = self.numbers.loc[name], now.numbers.loc[name]
-                for statistic in ("q1", "median", "q3"):
-                    record[f"{statistic}_then"] = old[statistic]
-                    record[f"{statistic}_now"] = new[statistic]
-                gap = new["mean"] - old["mean"]
-                record["difference"] = _standardised(gap, old["sd"] ** 2, new["sd"] ** 2)
-                inside = features[name].dropna().between(old["least"], old["most"])
-                record["outside"] = 1 - inside.mean()
-            elif self.shares.get(name) and now.shares.get(name):
-                record |= _category_shift(self.shares[name], now.shares[name])
-            records.append(record)
+        now = TrainingSummary.of(features)
+        old, new = self.numbers.align(now.numbers, join="inner", axis=0)
+        values = features[old.index].to_numpy(float, na_value=np.nan)
+        beyond = (values < old["least"].to_numpy()) | (values > old["most"].to_numpy())
+        numbers = pd.concat([old.add_suffix("_then"), new.add_suffix("_now")], axis=1).assign(
+            difference=_standardised(new["mean"] - old["mean"], old["sd"] ** 2, new["sd"] ** 2),
+            outside=beyond.sum(axis=0) / np.count_nonzero(~np.isnan(values), axis=0),
+        )
+        shifts = numbers.to_dict("index") | {
+            name: _category_shift(self.shares[name], shares)
+            for name, shares in now.shares.items()
+            if shares and self.shares.get(name)
+        }
+        records = [
+            {"feature": name, "level": ""}
+            | {"missing_then": self.missing[name], "missing_now": now.missing[name]}
+            | shifts.get(name, {})
+            for name in features
+        ]
         paired = [
             f"{s}_{t}" for s in (*STATISTICS[2:5], "share", "missing") for t in ("then", "now")
         ]
@@ -192,18 +193,28 @@ def _fences(least: float, most: float, margin: float) -> tuple[float, float]:
     return least / factor, most * factor
 
 
-def _lone_extremes(values: np.ndarray, units: np.ndarray) -> Iterator[tuple[int, float]]:
-    """The units with the two extreme values, and the margin that each needs from the others."""
-    for extreme in values.argmin(), values.argmax():
-        others = values[units != units[extreme]]
-        if len(others) and np.ptp(others):
-            points = np.array([others.min(), others.max(), values[extreme]])
-            least, most, value = np.log(points) if points.min() > 0 else points
-            yield units[extreme], max(least - value, value - most) / (most - least)
+def _statistics(values: np.ndarray) -> np.ndarray:
+    """Features × `STATISTICS`, from features × rows."""
+    ordered, counts = np.sort(values), np.count_nonzero(~np.isnan(values), axis=1)
+    statistics = np.empty((len(values), len(STATISTICS)))
+    for count in np.unique(counts):
+        known = ordered[counts == count, :count]
+        quantiles = np.quantile(known, list(QUANTILES.values()), axis=1)
+        statistics[counts == count] = np.transpose([*quantiles, known.mean(1), known.std(1)])
+    return statistics
 
 
-def _standardised(gap: float, variance: float, other: float) -> float:
-    return gap / np.sqrt(max((variance + other) / 2, 1e-300))
+def _margins_needed(values: np.ndarray, extremes: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """By feature, how far the value in the row `extremes` lies beyond all other units' values."""
+    others = np.where(units == units[extremes, None], np.nan, values)
+    own = values[np.arange(len(values)), extremes]
+    points = np.array([np.fmin.reduce(others, axis=1), np.fmax.reduce(others, axis=1), own])
+    least, most, value = np.log(points, out=points, where=(points > 0).all(axis=0))
+    return np.maximum(least - value, value - most) / np.where(most > least, most - least, np.nan)
+
+
+def _standardised(gap: Any, variance: Any, other: Any) -> Any:
+    return gap / np.sqrt(np.maximum((variance + other) / 2, 1e-300))
 
 
 def _category_shift(then: dict[str, float], now: dict[str, float]) -> dict[str, Any]:
