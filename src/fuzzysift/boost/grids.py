@@ -48,19 +48,19 @@ def _four_sets(rises: np.ndarray, first: int, row: np.uint64) -> Four:
 
 
 @kernel
-def _subtract_ends(table: np.ndarray, grids: int, from_upper: bool) -> None:
-    """On each axis, take one end's values from the other's: the lower cell is 1 - x, the upper x.
+def _subtract_ends(table: np.ndarray, grids: int, end: int) -> None:
+    """On each axis, subtract the other end's values from those at this `end`, 0 or 1.
 
-    So sums of products become sums of cells, and `from_upper`, components become factors.
+    The lower cell is 1 - x and the upper x. So at end 0, sums of products become sums of cells,
+    and at end 1, components become the factors of products.
     """
-    for values in table:
+    for vector in range(len(table)):
         for axis in range(4):
             half = grids << axis
             for lower in range(0, 16 * grids, 2 * half):
-                changed = np.uint64(lower + half * from_upper)
-                other = np.uint64(lower + half * (not from_upper))
+                changed, other = np.uint64(lower + half * end), np.uint64(lower + half * (1 - end))
                 for place in range(np.uint64(half)):
-                    values[changed + place] -= values[other + place]
+                    table[vector, changed + place] -= table[vector, other + place]
 
 
 @kernel(fastmath=VECTORISED)
@@ -113,14 +113,14 @@ def add_grid_sums(rises: np.ndarray, vectors: np.ndarray, sums: np.ndarray) -> N
                 totals = a + b + c + d
                 for product in range(16):
                     sums[vector, product * grids + grid] += totals[product]
-    _subtract_ends(sums, grids, False)
+    _subtract_ends(sums, grids, np.int64(0))  # A literal would compile it again.
 
 
 @kernel(fastmath=VECTORISED)
 def add_grids(rises: np.ndarray, components: np.ndarray, scores: np.ndarray) -> None:
     """Add Σ component × cell to vectors × rows. The components are written over."""
     grids = len(rises) >> 2
-    _subtract_ends(components, grids, True)
+    _subtract_ends(components, grids, np.int64(1))
     for first in range(0, rises.shape[1], CACHED_ROWS):
         count = min(CACHED_ROWS, rises.shape[1] - first)
         for grid in range(grids):

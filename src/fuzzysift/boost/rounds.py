@@ -11,6 +11,7 @@ from fuzzysift.boost.loss import derivatives
 from fuzzysift.boost.search import Run, Search, choose_axes, uniform
 from fuzzysift.boost.terms import (
     BLOCK,
+    CACHE_LINE,
     MOST_AXES,
     VECTORISED,
     ZERO,
@@ -20,7 +21,9 @@ from fuzzysift.boost.terms import (
     find_rises,
     weigh_cells,
 )
-from fuzzysift.core.compiled import kernel
+from fuzzysift.core.compiled import kernel, prefetch
+
+CACHED_INPUTS = 2**17
 
 
 class FoldState(NamedTuple):
@@ -164,6 +167,16 @@ def pack_rows(
 
 
 @kernel
+def _fetch_ahead(inputs: np.ndarray, block: int, columns: np.ndarray) -> None:
+    """A term reads short, scattered runs of a long table, which the processor cannot foresee."""
+    if block + 1 < len(inputs) and inputs.size > CACHED_INPUTS:
+        for axis in range(len(columns)):
+            start = ((block + 1) * inputs.shape[1] + columns[axis]) * BLOCK
+            for place in range(0, BLOCK, CACHE_LINE // 4):
+                prefetch(inputs, start + place)
+
+
+@kernel
 def boost(
     family: int,
     inputs: np.ndarray,
@@ -185,12 +198,15 @@ def boost(
         first, run = draw_rows(fold, scratch.searched, search)
         shape, noise = pack_rows(scratch, first, run, search, 2 * ridge)
         choose_axes(search, bins, run, shape, noise, sets, term * depth, depth)
+        columns = sets.inputs[term * depth : (term + 1) * depth]
         for block in range(len(inputs)):
+            _fetch_ahead(inputs, block, columns)
             find_rises(inputs[block], sets, term * depth, depth, rises)
             weigh_cells(rises, depth - 1, cells)
             add_direct(cells, rises[depth - 1], residuals[block], curvatures[block], sums)
         solve_components(sums, rate, ridge, components, term << depth)
         for block in range(len(inputs)):
+            _fetch_ahead(inputs, block, columns)
             find_rises(inputs[block], sets, term * depth, depth, rises)
             add_inverse(rises, depth, components, term << depth, scores[block])
             aim = targets[block], weights[block]

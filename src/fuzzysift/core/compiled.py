@@ -11,9 +11,10 @@ from typing import Any, TypeVar
 
 import numba
 from joblib import effective_n_jobs
+from llvmlite import ir
 from llvmlite.binding import get_host_cpu_name
 from numba.core.compiler_lock import global_compiler_lock
-from numba.extending import typeof_impl
+from numba.extending import intrinsic, typeof_impl
 from platformdirs import user_cache_path
 from threadpoolctl import ThreadpoolController
 
@@ -94,6 +95,23 @@ def kernel(
     if function is None:
         return partial(kernel, fastmath=fastmath, allocates=allocates)
     return Kernel(function, fastmath=fastmath, _nrt=allocates)
+
+
+def _prefetch(_typing: Any, array: Any, _place: Any) -> Any:
+    """In a kernel, start loading the cache line of a flat place in an array. It cannot fail."""
+
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        address, word = builder.gep(data, [values[1]]), ir.IntType(32)
+        signature = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        hint = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=signature)
+        builder.call(hint, [address, word(0), word(3), word(1)])  # Read, keep near, data.
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.int64), generate
+
+
+prefetch: Any = intrinsic(_prefetch)
 
 
 def thread_map(

@@ -14,7 +14,7 @@ import numpy as np
 from numba import types
 from numba.core import ir
 from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler import CompilerBase, DefaultPassBuilder, Flags
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.ir_utils import build_definitions, find_const, guard
 from numba.core.untyped_passes import IRProcessing
@@ -104,7 +104,21 @@ class InnerLibrary(EntryLibrary):
         self._finalized = True
 
 
+class QuickFlags(Flags):
+    """Typing compares flags thousands of times. These look only at the options that are set."""
+
+    def __hash__(self) -> int:
+        return len(self._values)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, QuickFlags) and self._values == other._values
+
+
 class KernelPipeline(CompilerBase):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.flags = QuickFlags(self.state.flags)
+
     def define_pipelines(self) -> list[Any]:
         state = self.state
         library = InnerLibrary if state.flags.no_cpython_wrapper else EntryLibrary
