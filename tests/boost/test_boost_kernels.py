@@ -145,6 +145,16 @@ def test_histogram_and_gains(seed, categorical):
     assert ramp == pytest.approx(expected, 1e-3)
 
 
+def test_four_histograms_at_once():
+    rng = np.random.default_rng(0)
+    packed, places = rng.integers(99, size=150), 9 * rng.integers(2, size=150, dtype=np.uint32)
+    codes, inputs = rng.integers(9, size=(5, 200), dtype=np.uint8), np.array([3, 0, 4, 3])
+    sums = np.zeros((4, 18), np.int64)
+    histograms.add_rows_to_four(packed, places, codes, inputs, 20, sums)
+    expected = [np.bincount(places + own, packed, 18) for own in codes[inputs, 20:170]]
+    np.testing.assert_array_equal(sums, expected)
+
+
 def test_encoding_and_bins():
     rng = np.random.default_rng(0)
     spiky = np.where(rng.random(2000) < 0.95, 0, rng.integers(1, 12, size=2000))

@@ -51,6 +51,28 @@ def add_rows(
 
 
 @kernel
+def add_rows_to_four(
+    packed: np.ndarray,
+    places: np.ndarray,
+    codes: np.ndarray,
+    inputs: np.ndarray,
+    start: int,
+    sums: np.ndarray,
+) -> None:
+    """As `add_rows`, for four `inputs` and the rows of their `codes` from `start`.
+
+    Among few cells, an addition often waits for the last one to the same bin. Others fill the wait.
+    """
+    a, b, c, d = inputs[0], inputs[1], inputs[2], inputs[3]
+    for row in range(len(packed)):
+        value, place, at = packed[row], places[row], np.uint64(start + row)
+        sums[0, place + codes[a, at]] += value
+        sums[1, place + codes[b, at]] += value
+        sums[2, place + codes[c, at]] += value
+        sums[3, place + codes[d, at]] += value
+
+
+@kernel
 def order_bins(
     sums: np.ndarray, categorical: bool, shape: HistogramShape, order: np.ndarray, steps: np.ndarray
 ) -> None:

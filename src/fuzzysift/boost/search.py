@@ -9,7 +9,14 @@ import numpy as np
 
 from fuzzysift.boost.bins import BinnedInputs
 from fuzzysift.boost.constants import REACHES, SEED_SHARE
-from fuzzysift.boost.histograms import HistogramShape, add_rows, best_cut, order_bins, ramp_gain
+from fuzzysift.boost.histograms import (
+    HistogramShape,
+    add_rows,
+    add_rows_to_four,
+    best_cut,
+    order_bins,
+    ramp_gain,
+)
 from fuzzysift.boost.terms import LEVEL_CODES, MOST_AXES, Sets
 from fuzzysift.core.compiled import kernel
 
@@ -55,7 +62,8 @@ class Search(NamedTuple):
         seen = *own, before, np.zeros(size, np.int64), np.zeros(size, np.uint32)
         proposed = np.zeros(n_inputs + 3, np.int64), np.zeros(n_inputs)
         # An odd stride spreads the cells over the cache.
-        sums, below = np.zeros((2, 2, (bins.counts.max() | 1) << MOST_AXES - 1), np.int64)
+        lines = np.zeros((6, (bins.counts.max() | 1) << MOST_AXES - 1), np.int64)
+        sums, below = lines[:4], lines[4:]
         by_bin = np.zeros((2, LEVEL_CODES), np.uint8), np.zeros(LEVEL_CODES, np.float32)
         moves = np.zeros(LEVEL_CODES, np.uint32)
         return cls(np.zeros(n_inputs), seeds, state, *seen, *proposed, sums, below, *by_bin, moves)
@@ -147,14 +155,28 @@ def best_candidate(
     top, chosen, cut, earned, kept = -np.inf, -1, 0, 0.0, 0
     for place in range(count):
         index = search.candidates[place]
-        if place & 1 == 0:
+        if place < 4 <= count and base.n_cells <= 8:
+            if place == 0:
+                add_rows_to_four(
+                    search.packed[: stop - start],
+                    search.places,
+                    search.codes,
+                    search.candidates,
+                    start,
+                    sums,
+                )
+            own = sums[place]
+        elif place & 1:
+            own = sums[1]
+        else:
+            own = sums[0]
             codes, other = search.codes[index], search.codes[search.candidates[place + 1]]
             add_rows(search.packed, search.places, codes[start:stop], other[start:stop], sums)
         shape = _resized(base, base.n_cells, bins.counts[index])
         categorical = bins.categorical[index]
         order, below = search.orders[1 - kept], search.below[1 - kept]
-        order_bins(sums[place & 1], categorical, shape, order, search.by_bin)
-        after, gain = best_cut(sums[place & 1], order, shape, below, search.by_bin)
+        order_bins(own, categorical, shape, order, search.by_bin)
+        after, gain = best_cut(own, order, shape, below, search.by_bin)
         # Sorting many levels gains by chance alone.
         gain = gain / noise - categorical * 0.5 * max(shape.n_bins - 8, 0)
         if seeding:
