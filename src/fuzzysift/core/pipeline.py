@@ -84,11 +84,11 @@ class EntryLibrary(JITCodeLibrary):
         super().add_ir_module(ir_module)
 
     def _optimize_functions(self, ll_module: Any) -> None:
-        """numba's own also sets up its passes for each function that is only declared."""
+        """Only tidy each function that has a body. The full optimisation follows inlining."""
         ll_module.data_layout = self._codegen._data_layout
         for function in ll_module.functions:
             if not function.is_declaration:
-                manager, builder = self._codegen._function_pass_manager()
+                manager, builder = self._codegen._function_pass_manager(opt=1)
                 manager.run(function, builder)
 
 
