@@ -15,7 +15,7 @@ from fuzzysift.boost.effects import Effects, Explanation
 from fuzzysift.boost.loss import Loss
 from fuzzysift.boost.model import AdditiveModel
 from fuzzysift.boost.surfaces import add_band, tabulate
-from fuzzysift.boost.training import PARTS, BlendTraining, HeldOut
+from fuzzysift.boost.training import PARTS, BlendTraining, HeldOutRows
 from fuzzysift.core.columns import TableEstimator, column_names
 from fuzzysift.core.design import independent_units
 from fuzzysift.core.errors import Refusal
@@ -124,11 +124,11 @@ class BoostEstimator(TableEstimator):
 
     def _train(
         self, matrix: np.ndarray, loss: Loss, weights: np.ndarray, groups: Any
-    ) -> tuple[AdditiveModel, HeldOut]:
+    ) -> tuple[AdditiveModel, HeldOutRows]:
         if not matrix.shape[1]:
             self._describe_parts(dict.fromkeys(PARTS, 0.0), 0)
             model = AdditiveModel.constant(loss.outcome.baseline(weights))
-            return model, HeldOut(loss.outcome, model.scores(matrix), weights)
+            return model, HeldOutRows(loss.outcome, model.scores(matrix), weights)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         settings = BoostSettings(float(self.learning_rate), int(self.max_rounds), rng, self.n_jobs)
         training = BlendTraining(matrix, self.levels_, loss, weights, groups, settings)

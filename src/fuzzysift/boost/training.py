@@ -37,7 +37,7 @@ from fuzzysift.core.compiled import one_blas_thread
 PARTS = ("lines", "curves", "boosted", "broad interactions")
 
 
-class HeldOut(NamedTuple):
+class HeldOutRows(NamedTuple):
     """Training rows, or a sample of them, with the scores of the folds that left each out."""
 
     outcome: Any
@@ -114,9 +114,9 @@ class BlendTraining:
     def part_weights(self) -> dict[str, float]:
         return dict.fromkeys(PARTS, 0.0) | dict(zip(self.parts, self.shares.tolist(), strict=True))
 
-    def held_out_rows(self) -> HeldOut:
+    def held_out_rows(self) -> HeldOutRows:
         rules = partial(measure_rules, self.sample, self.opening, self.held_out)
-        return HeldOut(self.sample.loss.outcome, self.held_out, self.sample.weights, rules)
+        return HeldOutRows(self.sample.loss.outcome, self.held_out, self.sample.weights, rules)
 
     def model(self) -> AdditiveModel:
         n_scores, parts = len(self.problem.baseline), list(self.parts.values())
