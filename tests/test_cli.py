@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -86,6 +87,12 @@ def workflow(monkeypatch):
         return commands
 
     return replace
+
+
+def test_snakemake_on_standby_ends_quietly_if_it_is_not_needed():
+    ended = subprocess.run(run.STANDBY, input="", capture_output=True, text=True, timeout=120)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (0, "", "")
+    assert list(Path().iterdir()) == [Path("train.csv")]
 
 
 def test_check_says_what_was_understood():

@@ -14,6 +14,7 @@ import pytest
 from scenarios import ROOT, Project, messages, planted_table
 
 from fuzzysift.runtime import reasons
+from fuzzysift.runtime.workers import DIED
 
 
 @pytest.fixture
@@ -68,6 +69,32 @@ def test_a_fault_of_the_code_stops_the_run_and_is_not_stored(project, tmp_path):
     (message,) = messages(project.run(succeeds=False))
     assert message.startswith("KeyError: 'slip' (see data/logs/")
     assert not (project.folder / "data/default/own/splits.parquet").exists()
+
+
+def test_a_killed_worker_stops_the_run_and_the_same_command_goes_on(single, project, tmp_path):
+    library = shutil.copytree(ROOT / "src", tmp_path / "src")
+    with (library / "fuzzysift/stages/section.py").open("a") as source:
+        source.write("import os\ndef section(job):\n    os.kill(os.getpid(), 9)\n")
+    healthy = dict(project.env)
+    project.env["PYTHONPATH"] = str(library)
+    assert messages(project.run(succeeds=False)) == [DIED]
+    project.env = healthy
+    project.run()
+    assert project.tables() == single.tables()
+
+
+def test_a_damaged_or_unwritable_cache_leaves_the_digest_as_it_is(tmp_path):
+    def digest(cache):
+        script = "from fuzzysift.runtime.digest import *; print(code_digest('fuzzysift.settings'))"
+        env = os.environ | {"XDG_CACHE_HOME": str(cache)}
+        return subprocess.check_output([sys.executable, "-c", script], env=env)
+
+    first = digest(tmp_path)
+    assert digest(tmp_path) == first
+    kept = list(tmp_path.glob("fuzzysift/digests/*"))
+    for path in kept:
+        os.truncate(path, 20)
+    assert digest(tmp_path) == digest(kept[0] / "cache") == first
 
 
 def test_a_long_temporary_folder(project):
