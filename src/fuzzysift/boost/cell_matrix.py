@@ -31,8 +31,8 @@ class CellMatrix(NamedTuple):
         if layout.depth > 1:  # Only the total variance of the cells is needed, which a block tells.
             some = cell_table(problem.inputs[:1], _depths(layout), sets)
         some = some[:, :rows]
-        squares = np.einsum("cr,cr->c", some, some) / some.shape[1]
-        variance = max((squares - some.mean(axis=1) ** 2) @ scales**2, 1e-6)
+        evenly = np.full(some.shape[1], 1 / some.shape[1], np.float32)
+        variance = max((np.vecdot(some, some) * evenly[0] - (some @ evenly) ** 2) @ scales**2, 1e-6)
         if layout.depth > 1:
             scales = scales.reshape(-1, 1 << layout.depth).T.ravel()
         raw = cls(rises, np.zeros(len(scales), np.float32), np.ones(len(scales), np.float32))

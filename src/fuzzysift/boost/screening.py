@@ -12,6 +12,7 @@ LEAST_ROWS = {2: 50, 3: 400}
 MOST_VALUES, MOST_WORK = 2**23, 4 * 10**9
 SCREENED_CLASSES = 3
 KEPT = 8
+NO_SEEDS = np.zeros((0, 3), np.int64)
 
 
 def screen_interactions(
@@ -23,7 +24,7 @@ def screen_interactions(
     Each fold's sums leave out its own rows.
     """
     rows, width = problem.n_rows, len(codes)
-    seeds = [np.zeros((0, 3), np.int64)] * problem.n_folds
+    seeds = [NO_SEEDS] * problem.n_folds
     orders = [order for order in WIDTHS if width in WIDTHS[order] and rows >= LEAST_ROWS[order]]
     if not orders:
         return seeds
@@ -39,9 +40,13 @@ def screen_interactions(
 def _sides(codes: np.ndarray) -> np.ndarray:
     """How far each row lies on the low or high side of each input, standardised."""
     sides = codes - codes.mean(axis=1, keepdims=True, dtype=np.float32)
-    sides = np.clip(sides / (sides.std(axis=1, keepdims=True) / 2 + np.float32(1e-6)), -1, 1)
+    sides = np.clip(sides / (_spread(sides) / 2 + np.float32(1e-6)), -1, 1)
     sides -= sides.mean(axis=1, keepdims=True)
-    return sides / (sides.std(axis=1, keepdims=True) + np.float32(1e-6))
+    return sides / (_spread(sides) + np.float32(1e-6))
+
+
+def _spread(centred: np.ndarray) -> np.ndarray:
+    return np.sqrt(np.vecdot(centred, centred) / centred.shape[1])[:, None]
 
 
 def _screen(
@@ -66,6 +71,9 @@ def _screen(
         spread = np.sqrt(np.maximum(all_squares - own_squares, 1e-12))
         z = (np.abs(all_sums - own_sums) / spread[:, None, None]).max(axis=0)
         places = np.flatnonzero((z > critical) & ascending)
+        if not len(places):
+            seeds.append(NO_SEEDS)
+            continue
         first, final = np.divmod(places[np.argsort(-z.take(places), kind="stable")[:KEPT]], width)
         padding = np.full((len(first), 3 - order), -1)
         seeds.append(np.column_stack([leading[first], final, padding]))

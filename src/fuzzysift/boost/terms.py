@@ -6,6 +6,7 @@ blocks × columns × BLOCK, so that every inner loop runs along rows and is vect
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -79,9 +80,13 @@ class Terms(NamedTuple):
 
 
 def aligned_zeros(*shape: int) -> np.ndarray:
-    """Float32 zeros that start on a cache line. A vector that spans two takes twice as long."""
+    return _aligned(np.zeros, shape)
+
+
+def _aligned(make: Callable[..., np.ndarray], shape: tuple[int, ...]) -> np.ndarray:
+    """Float32 that start on a cache line. A vector that spans two takes twice as long."""
     size = math.prod(shape)
-    spacious = np.zeros(size + CACHE_LINE // 4, np.float32)
+    spacious = make(size + CACHE_LINE // 4, np.float32)
     start = -spacious.ctypes.data % CACHE_LINE // 4
     return spacious[start : start + size].reshape(shape)
 
@@ -218,7 +223,7 @@ def cell_table(inputs: np.ndarray, depths: np.ndarray, sets: Sets) -> np.ndarray
     A term of one axis gives only its upper cell.
     """
     count = np.where(depths > 1, 1 << depths, 1).sum()
-    table = aligned_zeros(int(count), len(inputs) * BLOCK)
+    table = _aligned(np.empty, (int(count), len(inputs) * BLOCK))
     work = aligned_zeros(MOST_AXES + (1 << MOST_AXES), BLOCK)
     _fill_table(inputs, depths, sets, work[:MOST_AXES], work[MOST_AXES:], table)
     return table

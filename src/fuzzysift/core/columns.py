@@ -50,7 +50,7 @@ def find_levels(frame: pd.DataFrame) -> Levels:
 
 def _read_frame(frame: pd.DataFrame, levels: Levels | None = None) -> tuple[np.ndarray, Levels]:
     """The coded matrix, and the levels, which are learned if none are given."""
-    kinds = {dtype.kind for dtype in set(frame.dtypes)}
+    kinds = {dtype.kind for dtype in frame.dtypes.tolist()}
     if "c" in kinds:
         raise Refusal("Complex data not supported. Take the real part or the modulus.")
     if kinds <= set("fiub") and all(known is None for known in levels or ()):
