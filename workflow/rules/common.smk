@@ -7,7 +7,7 @@ from fuzzysift.core.errors import Refusal
 from fuzzysift.evaluation.methods import METHODS, PUBLISHED_SELECTOR
 from fuzzysift.evaluation.names import CARD, MODEL
 from fuzzysift.runtime import reasons
-from fuzzysift.runtime.launch import launch, stop_at_interrupt, why_it_ended
+from fuzzysift.runtime.launch import launch, lift_default_rate_limit, stop_at_interrupt, why_it_ended
 from fuzzysift.runtime.leftovers import renew_leftovers
 from fuzzysift.runtime.plan import LATER_OPTIONS, method_settings, plan_entries, stage
 from fuzzysift.runtime.resources import GRID_MB, memory_mb, minutes, thread_count
@@ -152,13 +152,14 @@ def as_published(wildcards):
 
 
 @cache
-def check_artifacts():
+def prepare_run():
+    lift_default_rate_limit(workflow.scheduling_settings)
     if workflow.is_main_process:
         renew_leftovers(workflow, ENTRIES)
 
 
 def raw_files(wildcards):
-    check_artifacts()  # Every graph of jobs passes here, after Snakemake has opened its records.
+    prepare_run()  # Every graph of jobs passes here, after Snakemake has opened its records.
     return [] if entry(wildcards).options else f"data/raw/{wildcards.dataset}.parquet"
 
 

@@ -1,4 +1,4 @@
-"""Handing a rule's job to a worker, and stopping at Ctrl-C."""
+"""Handing jobs to workers without delay, and stopping at Ctrl-C."""
 
 import multiprocessing
 import os
@@ -11,6 +11,7 @@ from fuzzysift.runtime import reasons
 from fuzzysift.runtime.workers import DIED, work_on
 from fuzzysift.stages.job import Job
 
+DEFAULT_RATE_LIMIT = 100, 1  # Jobs, and seconds.
 # The first end becomes readable at Ctrl-C, and stays so.
 _interrupted, _interrupt = multiprocessing.Pipe(duplex=False)
 
@@ -31,6 +32,16 @@ def stop_at_interrupt() -> None:
     in_main_thread = threading.current_thread() is threading.main_thread()
     if in_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, stop)
+
+
+def lift_default_rate_limit(scheduling: Any) -> None:
+    """Under any limit, each finished job leaves a timer that wakes the scheduler every second.
+
+    In a long run they take a whole core. Snakemake has no option for no limit.
+    """
+    limit = scheduling and scheduling.max_jobs_per_timespan
+    if limit and (limit.max_jobs, limit.timespan) == DEFAULT_RATE_LIMIT:
+        scheduling.max_jobs_per_timespan = None
 
 
 def why_it_ended() -> list[str]:
