@@ -1,7 +1,8 @@
 """
 The *full model*, `F1BoostClassifier`, is the most accurate model that fuzzysift fits. Here it is
 set against CatBoost, LightGBM and XGBoost, three of the strongest libraries for predicting from a
-table. On this page, such rivals are called *peers*.
+table. On this page, such rivals are called *peers*. A column headed *Target* gives what we aimed
+for, and is not a result. Where the figure beside it falls short, the target was missed.
 
 ### Error and speed on real tables
 
@@ -68,8 +69,8 @@ SEVERAL_CLASSES = ["automobile", "dermatology", "flare", "led7digit", "wine_whit
 RUNS, LARGE_SIZES = 3, (30_000, 300_000)
 RELEASED_ESTIMATORS = ["F1BoostClassifier", "FuzzyFeatureSelector"]
 TARGETS = {
-    "CatBoost": "Our error is lower on 90% of the tables",
-    "LightGBM": "It takes 2 times as long, and never under 0.5 times",
+    "CatBoost": "To have the lower error on 90% of the tables",
+    "LightGBM": "To be 2 times as fast, and never under 0.5 times",
 }
 LARGE_TARGET = (
     "Fits as fast as both peers, with no higher log loss. Predicts as fast as XGBoost. "

@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 from fuzzysift import F1BoostClassifier, load_model, save_model
 from fuzzysift.cli import app
 from fuzzysift.commands import run
+from fuzzysift.commands.arguments import sort_arguments
 from fuzzysift.core.errors import Refusal
 from fuzzysift.runtime.bundle import bundle
 from fuzzysift.runtime.plan import plan_entries
@@ -95,13 +96,21 @@ def test_snakemake_on_standby_ends_quietly_if_it_is_not_needed():
     assert list(Path().iterdir()) == [Path("train.csv")]
 
 
+def test_no_option_of_snakemakes_is_taken_for_a_slip():
+    from snakemake.cli import get_argument_parser
+
+    options = set(get_argument_parser()._option_string_actions)
+    for option in options - {"--configfile", "--configfiles", "--profile"}:
+        assert sort_arguments([option, "a=b"], {}).flags == [option, "a=b"]
+
+
 def test_check_says_what_was_understood():
     frame = cohort(0)
     frame.loc[0, "crp"] = np.nan
     pd.concat([frame, frame[-1:]]).to_csv("t.csv", index=False)
     result = fuzzysift("check", "t.csv", *ROLES, "--categorical", "stage")
     assert result.exit_code == 0
-    for fact in "121 rows", "40 groups of 3 to 4", "3 categories", "'crp' (1)", "1 of the":
+    for fact in "121 rows", "40 groups of 3 to 4", "3 categories", "'crp' (1)", "1 row that":
         assert fact in result.stdout
 
 
@@ -118,6 +127,9 @@ def test_check_says_what_was_understood():
         (["run", "train.csv", *ROLES, "--ignore", "stage", "--config", "folds=41"], "41 folds"),
         (["run", "train.csv", *ROLES, "--ignore", "crp", "stage"], "another: --ignore stage"),
         (["run", "train.csv", *ROLES, "--ignore", "crp", "paper"], "another: --ignore paper"),
+        (["run", "train.csv", "--traget", "diagnosis"], "--traget. Did you mean --target?"),
+        (["run", "train.csv", *ROLES[:2], "--groups", "patient"], "Did you mean --group?"),
+        (["run", "train.csv", *ROLES, "--treshold=0.2"], "Did you mean --threshold?"),
         (["run", "--out", "."], "did not make"),
         (["run", "--configfile", "none.yaml"], "none.yaml"),
     ],

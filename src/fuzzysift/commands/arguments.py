@@ -2,7 +2,9 @@
 
 import shlex
 from collections.abc import Mapping
+from difflib import get_close_matches
 from glob import glob
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
@@ -11,7 +13,9 @@ from platformdirs import site_config_path, user_config_path
 
 from fuzzysift.core.errors import Refusal
 from fuzzysift.runtime.bundle import bundle
+from fuzzysift.tables.options import TableOptions
 
+NEARLY = 0.75  # The share of letters that two names must have in common.
 TARGETS = ("all", "paper")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".gz", ".xlsx", ".xls", ".ods", ".parquet")
 
@@ -27,6 +31,7 @@ def sort_arguments(words: list[str], given: Mapping[str, Any]) -> Arguments:
     """Tables come before any flag, or are known by their suffix. `given` are our own options."""
     found = Arguments([], [], [], [])
     flag = ""
+    _refuse_slips(words)
     for word in _split_at_equals(words):
         config_follows = flag.startswith("--configfile")
         if word.startswith("-"):
@@ -45,6 +50,19 @@ def sort_arguments(words: list[str], given: Mapping[str, Any]) -> Arguments:
         else:
             found.flags.append(word)
     return found
+
+
+def _refuse_slips(words: list[str]) -> None:
+    """An option that is nearly one of ours must not go on to Snakemake.
+
+    Of Snakemake's own, only `--groups` is so near, and its values are pairs.
+    """
+    ours = [name.replace("_", "-") for name in [*TableOptions.model_fields, "out", "folds"]]
+    for word, following in pairwise([*words, ""]):
+        name, _, value = word.removeprefix("--").partition("=")
+        if word.startswith("--") and not (name == "groups" and "=" in (value or following)):
+            for meant in get_close_matches(name, set(ours) - {"path"}, 1, NEARLY):
+                raise Refusal(f"There is no option --{name}. Did you mean --{meant}?")
 
 
 def _no_such_table(word: str, given: Mapping[str, Any]) -> NoReturn:

@@ -54,7 +54,8 @@ def _facts(table: LabelledTable) -> dict[str, str]:
         "Missing": f"{gaps.sum():,} in all: {_counted(dict(gaps[gaps > 0]))}"
         if gaps.any()
         else "none",
-        "Duplicates": f"{copies:,} of the rows; rows with equal features share a fold"
+        "Duplicates": f"{copies:,} {'row that repeats' if copies == 1 else 'rows that repeat'} an "
+        "earlier one; rows with equal features share a fold"
         if copies
         else "none; rows are equal by chance, as the columns take few values"
         if duplicate_sets(as_matrix(table.features)).max() + 1 < len(table.labels)

@@ -72,7 +72,10 @@ def _shift_findings(results: Results) -> list[str]:
         return lines
     moved = shift[shift["difference"].abs() >= LARGE_SHIFT]
     if len(moved):
-        named = [f"{row.feature} ({row.difference:+.2f})" for row in moved.itertuples()]
+        named = [
+            f"{row.feature}{f' = {row.level}' * bool(row.level)} ({row.difference:+.2f})"
+            for row in moved.itertuples()
+        ]
         lines.append(
             f"The cohort differs from the training table by at least {LARGE_SHIFT} standard "
             f"deviations in {wording.listing(named, 4)}."

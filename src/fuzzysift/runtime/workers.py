@@ -29,7 +29,10 @@ SINGLE_THREADED = (
     "NUMBA_NUM_THREADS",
     "ARROW_IO_THREADS",
 )
-DIED = "A job was killed, perhaps for lack of memory or time. Run the same command, with more."
+DIED = (
+    "A job was killed, perhaps for lack of memory or time. Run the same command again, with fewer "
+    "--cores or more memory if it happens twice."
+)
 # A socket's path may have 103 bytes on macOS, and the server's name takes 32 of them.
 LONGEST_TEMP_DIR = 70
 SECONDS_TO_TIDY_UP = 1
