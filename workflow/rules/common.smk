@@ -7,7 +7,12 @@ from fuzzysift.core.errors import Refusal
 from fuzzysift.evaluation.methods import METHODS, PUBLISHED_SELECTOR
 from fuzzysift.evaluation.names import CARD, MODEL
 from fuzzysift.runtime import reasons
-from fuzzysift.runtime.launch import launch, lift_default_rate_limit, stop_at_interrupt, why_it_ended
+from fuzzysift.runtime.launch import (
+    launch,
+    lift_default_rate_limit,
+    stop_at_interrupt,
+    why_it_ended,
+)
 from fuzzysift.runtime.leftovers import renew_leftovers
 from fuzzysift.runtime.plan import LATER_OPTIONS, method_settings, plan_entries, stage
 from fuzzysift.runtime.resources import GRID_MB, memory_mb, minutes, thread_count
