@@ -1,6 +1,5 @@
 """The command line. Each command imports its own work, so that `--help` is instant."""
 
-import gc
 import inspect
 import io
 import sys
@@ -13,6 +12,7 @@ import typer
 from pydantic import BaseModel, ValidationError
 
 from fuzzysift.core.errors import DISK_FULL, Refusal, disk_is_full
+from fuzzysift.runtime.garbage import collect_seldom
 from fuzzysift.tables.options import NO_TARGET, CohortOptions, FileOptions, TableOptions
 
 Command = Callable[..., None]
@@ -58,6 +58,7 @@ def _command(schema: type[BaseModel], **settings: bool) -> Callable[[Command], C
     def register(function: Command) -> Command:
         @wraps(function)
         def guarded(**arguments: Any) -> None:
+            collect_seldom()
             if isinstance(sys.stdout, io.TextIOWrapper):
                 sys.stdout.reconfigure(errors="backslashreplace")  # For terminals without Unicode.
             try:
@@ -127,12 +128,8 @@ def predict(
     **given: Any,
 ) -> None:
     """Write each row's prediction, and score them if the table has the target."""
-    # Most of this command's time is imports, whose objects never need collecting.
-    gc.disable()
     from fuzzysift.commands import predict
 
-    gc.freeze()
-    gc.enable()
     text, remarks = predict.predict(model, given | {"path": table}, target, out, explain)
     if out is None:
         typer.echo(text.encode(), nl=False)

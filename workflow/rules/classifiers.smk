@@ -25,6 +25,7 @@ use rule heavy as fit_baseline with:
         f"{LOGS}/fit-{{method}}.log",
     wildcard_constraints:
         method=methods_where(lambda method: not method.own),
+    priority: lambda wildcards: urgency(0 if METHODS[wildcards.method].own else 5)(wildcards)
     params:
         fitting("fit.fit"),
 

@@ -7,6 +7,7 @@ from fuzzysift.core.errors import Refusal
 from fuzzysift.evaluation.methods import METHODS, PUBLISHED_SELECTOR
 from fuzzysift.evaluation.names import CARD, MODEL
 from fuzzysift.runtime import reasons
+from fuzzysift.runtime.garbage import collect_seldom
 from fuzzysift.runtime.launch import (
     launch,
     lift_default_rate_limit,
@@ -36,6 +37,7 @@ except Refusal as refusal:
 
 if workflow.is_main_process:
     stop_at_interrupt()
+    collect_seldom()
 
 
 wildcard_constraints:
@@ -256,6 +258,16 @@ def paper_inputs(wildcards):
     for name in ("variables", "verdicts", "binary"):
         inputs[name] = f"data/paper/sonar/{PUBLISHED_SELECTOR}/{name}.parquet"
     return inputs | {name: f"data/paper/sonar/{name}.parquet" for name in table()}
+
+
+def urgency(weight):
+    """Long jobs start first, so that no core waits at the end. Both Borutas are the longest."""
+
+    def priority(wildcards):
+        this = entry(wildcards)
+        return weight + 25 * (this.study.borutapy or PUBLISHED_SELECTOR in this.selectors)
+
+    return priority
 
 
 def threads_for_table(wildcards):

@@ -3,6 +3,7 @@
 rule light:
     log:
         f"{LOGS}/job.log",
+    priority: urgency(0)
     resources:
         mem_mb=memory_for_table,
         runtime=time_for(1),

@@ -80,7 +80,7 @@ use rule heavy as sweep_in_folds with:
         scores=f"{DATA}/{{selector}}/fold_scores.parquet",
     log:
         f"{LOGS}/folds-{{selector}}.log",
-    priority: 10
+    priority: urgency(10)
     resources:
         mem_mb=memory_for_table,
         runtime=time_for(30),
@@ -104,7 +104,7 @@ use rule heavy as borutapy with:
         scores=f"{DATA}/borutapy.parquet",
     log:
         f"{LOGS}/borutapy.log",
-    priority: 20
+    priority: urgency(20)
     resources:
         mem_mb=memory_for_table,
         runtime=time_for(30),

@@ -3,7 +3,9 @@
 import gc
 from importlib import import_module
 
-gc.disable()  # Imports leave nothing to collect.
+from fuzzysift.runtime.garbage import collect_seldom
+
+collect_seldom()
 for library in (
     "boruta",
     "matplotlib.backends.backend_svg",
@@ -23,6 +25,3 @@ for library in (
 # Otherwise each worker does this on its first kernel call.
 import_module("numba.core.registry").cpu_target.target_context.refresh()
 gc.freeze()
-# Compiling and drawing make many small objects, which the default of 700 would keep scanning.
-gc.set_threshold(20_000)
-gc.enable()
