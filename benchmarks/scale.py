@@ -4,7 +4,8 @@ rows × columns, classes. The kernels are already compiled, and the memory inclu
 the table.
 
 ### Estimators
-Each estimator is fitted once, on one thread and in a process of its own.
+Each estimator is fitted once, on one thread and in a process of its own. Those for a number or a
+survival time get one that follows the class.
 
 ### A whole run
 This is `fuzzysift run` with its defaults on one core. It fits every method on ten folds of the
@@ -19,6 +20,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
 
 import fuzzysift
@@ -45,10 +47,21 @@ def _cell(taken: float, megabytes: float) -> str:
     return f"{taken:.{2 if taken < 1 else 1}f} s, {megabytes / 1000:.1f} GB"
 
 
+def _outcome(estimator: str, labels: pd.Series) -> pd.Series | pd.DataFrame:
+    """The classes, or a number or a survival time that follows them."""
+    rng, codes = np.random.default_rng(0), pd.factorize(labels, sort=True)[0]
+    if estimator.endswith("Regressor"):
+        return pd.Series(codes + rng.normal(size=len(codes)))
+    if estimator.endswith("Survival"):
+        until, end = rng.exponential(1 + codes), rng.exponential(3 + codes.max(), len(codes))
+        return pd.DataFrame({"event": until < end, "time": np.minimum(until, end)})
+    return labels
+
+
 def _fit(name: str, size: tuple[int, int, int]) -> str:
     estimator = getattr(fuzzysift, name)
     for table in (synthetic(200, 20, size[2]), synthetic(*size)):  # The first loads the kernels.
-        y = table.pop("label")
+        y = _outcome(name, table.pop("label"))
         taken = seconds(lambda X=table, y=y: estimator().fit(X, y))
     return _cell(taken, peak_megabytes())
 
@@ -65,7 +78,6 @@ def _stages(size: tuple[int, int, int]) -> pd.Series:
 
 
 def measure() -> dict[str, pd.DataFrame]:
-    stages = pd.DataFrame({_label(size): _stages(size) for size in SIZES})
     context = get_context("forkserver")
     context.set_forkserver_preload(["fuzzysift.runtime.preload"])
     with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
@@ -73,6 +85,7 @@ def measure() -> dict[str, pd.DataFrame]:
             _label(size): list(pool.map(_fit, ESTIMATORS, [size] * len(ESTIMATORS)))
             for size in SIZES
         }
+    stages = pd.DataFrame({_label(size): _stages(size) for size in SIZES})
     return {
         "Estimators": pd.DataFrame(fits, ESTIMATORS).rename_axis("Estimator").reset_index(),
         "A whole run": stages.loc["whole run"].rename_axis("Size").reset_index(name="Taken"),

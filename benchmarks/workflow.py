@@ -2,7 +2,7 @@
 first one after installing, which has to compile the kernels. The default run studies five public
 datasets. The table of 500 rows and 30 columns is generated, and each command on it is timed by the
 best of three runs, apart from the cold one. The release runs straight after today's version, and
-does less: it makes no rule card, no intervals on effects and fewer figures.
+does less: it gives no intervals on effects, and makes no rule card for a table of your own.
 """
 
 from pathlib import Path

@@ -201,7 +201,7 @@ def _sentence(found: Any, results: Results, on_spectrum: bool, alike: list[str])
     elif found.rate_inside <= found.rate_outside:
         sentence += " The class is favoured there only when like is compared with like."
     if alike:
-        sentence += f" It is strongly correlated with {wording.listing(alike, most=3)}."
+        sentence += f" This feature is strongly correlated with {wording.listing(alike, most=3)}."
     return sentence
 
 
