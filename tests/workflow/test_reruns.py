@@ -3,6 +3,7 @@ import shutil
 from base64 import urlsafe_b64encode
 
 import pytest
+import yaml
 from scenarios import ROOT, planted_table
 
 OWN_MODELS = {"fit_boost own f1_boost", "fit_boost own without_dominant"}
@@ -154,3 +155,9 @@ def test_touch_adopts_a_run_in_another_store_of_records(single, tmp_path):
     project.run("--touch", "--persistence-backend", "db")
     assert "Nothing to be done" in project.run("--persistence-backend", "db")
     assert project.tables() == single.tables()
+
+
+def test_the_slurm_profiles_groups_can_be_submitted(project):
+    """A group may not wait for an outside job that waits for the group."""
+    groups = yaml.safe_load((ROOT / "workflow/profiles/slurm/config.yaml").read_text())["groups"]
+    assert "Group job" in project.run("--dry-run", "--forceall", "--groups", *groups)

@@ -20,6 +20,7 @@ groups:
   - binarize=ranges
   - sweep=ranges
   - evaluate=describe
+  - final_model=describe
   - section=describe
 group-components:
   - kernels=2
