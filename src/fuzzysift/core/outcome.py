@@ -83,6 +83,11 @@ class Outcome(ABC):
         return float(values.mean() if np.isscalar(weights) else values @ weights / weights.sum())
 
 
+def softplus(values: np.ndarray) -> np.ndarray:
+    """ln(1 + eˣ). NumPy's `logaddexp` takes one value at a time, and is far slower."""
+    return np.maximum(values, 0) + np.log1p(np.exp(-np.abs(values)))
+
+
 def log_probabilities(scores: np.ndarray) -> np.ndarray:
     """Classes × rows, from score columns × rows."""
     if len(scores) == 1:
@@ -153,8 +158,7 @@ class Classes(Outcome):
 
     def losses(self, scores: np.ndarray, weights: Any = 1.0) -> np.ndarray:
         if len(scores) == 1:
-            against = scores[0] * self._against
-            return np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against)))
+            return softplus(scores[0] * self._against)
         shifted = scores - scores.max(axis=0)
         return np.log(np.exp(shifted).sum(axis=0)) - shifted[self.codes, np.arange(len(self))]
 

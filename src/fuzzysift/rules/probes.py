@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from scipy.special import softmax
 
 from fuzzysift.core.design import correlation_within
-from fuzzysift.core.outcome import Outcome
+from fuzzysift.core.outcome import Outcome, softplus
 from fuzzysift.rules.candidates import SearchTable
 
 # The start and end of each probing ramp, as shares of a column's nodes, and its prior weight.
@@ -84,7 +84,7 @@ class Probes:
         ranks = []
         for chance, signal in worlds:
             odds = np.log(chance * self.priors / len(residuals), dtype=np.float32)
-            statistics = _softplus(odds + _log_factor(squared, signal)).sum(axis=(0, 2))
+            statistics = softplus(odds + _log_factor(squared, signal)).sum(axis=(0, 2))
             ranks.append((statistics >= statistics[:, None] * (1 - 1e-5)).sum(axis=1))
         best = np.min(ranks, axis=0)
         return Screening(np.mean(best <= best[0]), *self._sparsity(squared[:, 0]))
@@ -119,11 +119,6 @@ class Probes:
 def _log_factor(squared: np.ndarray, signal: float) -> np.ndarray:
     """The log Bayes factor of a squared z, for a variance of 1 + `signal` against 1."""
     return (squared * (signal / (1 + signal)) - math.log1p(signal)) / 2
-
-
-def _softplus(values: np.ndarray) -> np.ndarray:
-    """ln(1 + eˣ). NumPy's `logaddexp` takes one value at a time, and is far slower."""
-    return np.maximum(values, 0) + np.log1p(np.exp(-np.abs(values)))
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:
