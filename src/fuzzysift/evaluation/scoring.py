@@ -75,10 +75,10 @@ def pool_splits(scores: pd.DataFrame, predictions: pd.DataFrame, outcome: Outcom
                 f"On {len(failures)} of {len(trials)} splits. The first: {failures.iloc[0]}"
             )
         else:
-            score = _scorer(predictions, outcome)
-            parts = predictions.groupby(["protocol", "phase"]).indices
-            row |= score(parts[protocol, "test"])
-            row |= {f"train_{name}": s for name, s in score(parts[protocol, "train"]).items()}
+            mine = predictions[predictions["protocol"] == protocol]
+            score, parts = _scorer(mine, outcome), mine.groupby("phase").indices
+            row |= score(parts["test"])
+            row |= {f"train_{name}": s for name, s in score(parts["train"]).items()}
             row |= trials[["cpu_seconds", "n_nodes", "n_components"]].astype(float).mean().to_dict()
             row["accuracy_sd"] = trials["accuracy"].std() if "accuracy" in trials else np.nan
         pooled.append(row)
